@@ -1,0 +1,49 @@
+"""A global planner for occupancy grids whose search is ordered by a small neural network."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from gridplan_ros.errors import (
+    GoalOccupied,
+    GoalOutsideMap,
+    GridplanError,
+    GuideError,
+    MapError,
+    NoPath,
+    ParameterError,
+    PlanningError,
+    PlanningTimeout,
+    StartOccupied,
+    StartOutsideMap,
+)
+
+if TYPE_CHECKING:
+    from gridplan_ros.maps.grid import GridMap
+    from gridplan_ros.planning.plan import Plan
+    from gridplan_ros.planning.planner import Planner
+
+__all__ = [
+    "GoalOccupied",
+    "GoalOutsideMap",
+    "GridMap",
+    "GridplanError",
+    "GuideError",
+    "MapError",
+    "NoPath",
+    "ParameterError",
+    "Plan",
+    "Planner",
+    "PlanningError",
+    "PlanningTimeout",
+    "StartOccupied",
+    "StartOutsideMap",
+]
+
+# Imported on first use, so that `gridplan --help` loads neither numpy nor numba.
+_LAZY = {"GridMap": "maps.grid", "Plan": "planning.plan", "Planner": "planning.planner"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -1,0 +1,1 @@
+"""Reading rosbags, with no ROS install."""

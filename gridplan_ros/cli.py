@@ -1,0 +1,192 @@
+"""The `gridplan` command's arguments. It imports nothing heavy until a command runs."""
+
+import argparse
+import math
+import re
+import signal
+import sys
+from collections.abc import Sequence
+from dataclasses import fields
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NoReturn
+
+from gridplan_ros.errors import GridplanError
+from gridplan_ros.planning.parameters import Checked, Parameters
+from gridplan_ros.robot.parameters import FrameParameters
+
+TRAINING_MODULES = ("torch", "onnx", "huggingface_hub", "safetensors")
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan)")  # -1e-3 is not a flag
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message}\n")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 1_000_000:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 1000000")
+    return int(text)
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def _add_declared(parser: argparse.ArgumentParser, kind: type[Checked], *skipped: str) -> None:
+    group = parser.add_argument_group("planner" if kind is Parameters else "frames")
+    for declared in fields(kind):
+        if declared.name not in skipped:
+            is_flag = isinstance(declared.default, bool)
+            how: Any = {"type": type(declared.default), "metavar": "V"}
+            group.add_argument(
+                "--" + declared.name.replace("_", "-"),
+                default=argparse.SUPPRESS,
+                help=f"{declared.metadata['doc']} Default: {declared.default}.",
+                **({"action": argparse.BooleanOptionalAction} if is_flag else how),
+            )
+
+
+def _add_report(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--guide", dest="guides", action="append", metavar="G", help="may be given several times"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object, not tables")
+    parser.add_argument("--csv", type=_path, metavar="FILE", help="write a line for each query")
+    parser.add_argument("--html", type=_path, metavar="FILE", help="write a self-contained report")
+    _add_declared(parser, Parameters, "guide")
+
+
+def _add_plan(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("map", type=_path, help="a map_server YAML file")
+    for end in ("--start", "--goal"):
+        parser.add_argument(
+            end,
+            type=float,
+            nargs="+",
+            required=True,
+            metavar="N",
+            help="X Y [YAW], in metres and radians",
+        )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument(
+        "--plot", type=_path, metavar="FILE", help="draw the map, heat map and path"
+    )
+    _add_declared(parser, Parameters)
+
+
+def _add_bench(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("maps", type=_path, nargs="+", help=".yaml, .map and .scen files, or folders of them")
+    add("--queries", type=_count, metavar="N", help="per map; default 100, or all of a .scen")
+    add("--seed", type=_count, default=1, help="of the random queries")
+    add("--any-length", action="store_true", help="join any two free cells, not only distant ones")
+    add(
+        "--weight",
+        dest="weights",
+        type=float,
+        action="append",
+        metavar="W",
+        help="of weighted A*; may be repeated; default 1.5",
+    )
+    add("--plot", type=_path, metavar="FILE", help="draw expansions and time against cost")
+    _add_report(parser)
+
+
+def _add_replay(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("bag", type=_path, help="a rosbag2 folder, or an .mcap, .db3 or .bag file")
+    for role in ("map", "goal", "plan", "pose", "tf"):
+        add(f"--{role}-topic", metavar="TOPIC", help="where the choice is not clear")
+    add("--map", type=_path, metavar="YAML", help="a map to use in place of the bag's")
+    add("--start-offset", type=float, default=0.0, metavar="S", help="skip earlier queries")
+    add("--duration", type=float, default=math.inf, metavar="S", help="skip later queries")
+    add("--bag-out", type=_path, metavar="FOLDER", help="write our plans as a new bag")
+    add = parser.add_argument_group("thresholds, which end with exit code 3 if missed").add_argument
+    add("--min-success", type=float, metavar="SHARE", help="of queries solved, from 0 to 1")
+    add("--max-cost-ratio", type=float, metavar="R", help="of any plan to the recorded one")
+    add("--min-clearance", type=float, metavar="M", help="of any plan, in metres")
+    add("--max-time-ms", type=float, metavar="MS", help="of any plan")
+    _add_report(parser)
+    _add_declared(parser, FrameParameters)
+
+
+def _add_tune(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("map", type=_path, help="a map_server YAML file")
+    parser.add_argument(
+        "-o", "--output", type=_path, required=True, metavar="FILE", help="the ONNX file to write"
+    )
+    parser.add_argument("--steps", type=_count, default=3500, help="batches to learn from")
+    parser.add_argument("--workers", type=_count, default=2, help="cores to use")
+    _add_declared(parser, Parameters, "guide")
+
+
+def _add_runs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--runs",
+        type=_path,
+        default=Path("runs"),
+        metavar="FOLDER",
+        help="for datasets, checkpoints and results; default runs",
+    )
+    parser.add_argument("--workers", type=_count, default=1, help="cores to use")
+    parser.add_argument("--quick", action="store_true", help="a few maps, only to see that it runs")
+
+
+def _add_train(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("experiment", help="such as attention_unet; a wrong name lists them all")
+    _add_runs(parser)
+
+
+def _add_reproduce(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paper", choices=("a", "b"), type=str.lower, help="a: Attention U-Net; b: pix2pix"
+    )
+    _add_runs(parser)
+
+
+COMMANDS = {
+    "plan": (_add_plan, "Plan one path on a map."),
+    "bench": (_add_bench, "Compare the planner with its baselines."),
+    "replay": (_add_replay, "Replan the queries of a rosbag, and compare with what was recorded."),
+    "tune": (_add_tune, "Fine-tune the guide on one map."),
+    "train": (_add_train, "Train one network, or resume its training."),
+    "reproduce": (_add_reproduce, "Train what a paper needs, and write its tables and figures."),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. A failure is one line on stderr."""
+    parser = _Parser(prog="gridplan", description="A guided global planner for occupancy grids.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, (add_arguments, summary) in COMMANDS.items():
+        add_arguments(commands.add_parser(name, help=summary, description=summary))
+    arguments = parser.parse_args(argv)
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        return import_module(f"gridplan_ros.commands.{arguments.command}").run(arguments) or 0
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        sys.stderr.close()  # the reader has all that it wanted, and Python would complain at exit
+        return 128 + signal.SIGPIPE
+    except ModuleNotFoundError as error:
+        if error.name not in TRAINING_MODULES:
+            raise
+        reason = f"this needs {error.name}: run pip install '.[train]' in the gridplan_ros folder"
+    except GridplanError as error:
+        reason = f"{type(error).__name__}: {error}"
+    except (OSError, MemoryError) as error:
+        reason = str(error) or "out of memory"
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    print(f"gridplan {arguments.command}: error: {reason}", file=sys.stderr)
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

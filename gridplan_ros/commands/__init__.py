@@ -1,0 +1,1 @@
+"""What each `gridplan` command does. They are imported only when run."""

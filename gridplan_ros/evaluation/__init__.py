@@ -1,0 +1,1 @@
+"""Benchmarks, bag replay, and the metrics, plots and reports that they share."""

@@ -1,0 +1,74 @@
+"""The exact baseline: A* over the whole grid, with the planner's own heap and tie-breaking."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridplan_ros.jit import kernel
+from gridplan_ros.planning.frontier import SQRT2, STEPS, octile, pop, push
+
+Cell = tuple[int, int]  # column, row
+_NODE = np.dtype([("g", float), ("half", float), ("stamp", np.int32), ("came_by", np.int32)])
+_EXACT_TIE_BREAK = 1 + 1e-6
+
+
+class ExactSearch:
+    """Least-cost 8-connected paths with no corner cutting, over costs per length."""
+
+    def __init__(self, weights: NDArray[np.float64]) -> None:
+        self._stride, self._query = weights.shape[1] + 2, 0
+        self._nodes = np.zeros((weights.shape[0] + 2) * self._stride, _NODE)
+        self._nodes["half"] = np.pad(weights / 2, 1, constant_values=np.inf).ravel()
+        self._heap = np.empty(len(STEPS) * len(self._nodes), np.int64)
+
+    def search(self, start: Cell, goal: Cell) -> tuple[float, int]:
+        """The least cost in cells, which is infinite if there is no path, and the expansions."""
+        self._query += 2
+        self._ends = tuple((y + 1) * self._stride + x + 1 for x, y in (start, goal))
+        return _search(self._nodes, self._heap, self._stride, self._query, *self._ends)
+
+    def path(self) -> NDArray[np.float64]:
+        """The cell centres of the path just found."""
+        nodes = [self._ends[1]]
+        while nodes[-1] != self._ends[0]:
+            dx, dy = STEPS[self._nodes["came_by"][nodes[-1]]]
+            nodes.append(nodes[-1] - dy * self._stride - dx)
+        return np.column_stack(np.divmod(nodes[::-1], self._stride)[::-1]) - 0.5
+
+
+@kernel
+def _search(
+    nodes: NDArray[np.void],
+    heap: NDArray[np.int64],
+    stride: int,
+    query: int,
+    source: int,
+    target: int,
+) -> tuple[float, int]:
+    # A node's stamp is `query` while it is open, and one more once it is closed.
+    nodes[source]["g"], nodes[source]["stamp"] = 0.0, query
+    size, expansions = push(heap, 0, 0.0, source), 0
+    while size:
+        node, size = pop(heap, size)
+        here = nodes[np.uint64(node)]
+        if node == target:
+            return here["g"], expansions
+        if here["stamp"] > query:
+            continue
+        here["stamp"] = query + 1
+        expansions += 1
+        x, y = node % stride - target % stride, node // stride - target // stride
+        for k in range(len(STEPS)):
+            dx, dy = STEPS[k]
+            there = nodes[np.uint64(node + dy * stride + dx)]
+            cost = here["g"] + (here["half"] + there["half"]) * (1.0 if k < 4 else SQRT2)
+            known = there["g"] - 1e-9 if there["stamp"] >= query else np.inf
+            if cost < known and there["stamp"] <= query:
+                sides = (
+                    nodes[np.uint64(node + dx)]["half"]
+                    + nodes[np.uint64(node + dy * stride)]["half"]
+                )
+                if sides < np.inf:
+                    there["g"], there["stamp"], there["came_by"] = cost, query, k
+                    priority = cost + _EXACT_TIE_BREAK * octile(x + dx, y + dy)
+                    size = push(heap, size, priority, node + dy * stride + dx)
+    return np.inf, expansions

@@ -1,0 +1,93 @@
+"""The maps and queries of a benchmark."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridplan_ros.errors import MapError
+from gridplan_ros.evaluation.oracle import Oracle
+from gridplan_ros.maps import moving_ai
+from gridplan_ros.maps.grid import GridMap
+from gridplan_ros.maps.map_server import files_of
+from gridplan_ros.planning.parameters import Parameters
+
+AS_MOVING_AI = {"robot_radius": 0.0, "inflation_radius": 0.0}
+LONG = 0.5  # a long query's ends are this share of their component's longer side apart
+SUFFIXES = (".yaml", ".yml", ".map", ".scen")
+
+
+@dataclass
+class Workload:
+    """One map with its queries."""
+
+    name: str
+    files: list[Path]
+    parameters: Parameters
+    oracle: Oracle
+    ends: NDArray[np.float64]  # [query, start or goal, x or y] in metres
+    stated: list[float] | None  # each query's optimum, if a file states it
+
+
+def map_files(paths: Sequence[Path]) -> list[Path]:
+    """The files given, and those in the folders given. A `.scen` stands for its `.map`."""
+    files = []
+    for path in paths:
+        if not path.is_dir():
+            files.append(path)
+            continue
+        inside = sorted(f for f in path.rglob("*") if f.suffix.lower() in SUFFIXES)
+        scenarios = {f.with_suffix("") for f in inside if f.suffix.lower() == ".scen"}
+        files += [f for f in inside if f not in scenarios and f.name != "metadata.yaml"]
+        if not inside:
+            raise MapError(f"{path} holds no {', '.join(SUFFIXES)} files")
+    return list(dict.fromkeys(files))
+
+
+def workloads(
+    files: Sequence[Path], values: dict[str, Any], count: int | None, seed: int, long: bool
+) -> Iterator[Workload]:
+    """Each file's workload. With no count: 100 random queries, or all of a file's scenarios."""
+    for file in files:
+        kind, scenarios, used = file.suffix.lower(), None, [file]
+        if kind == ".scen":
+            map_file, grid, scenarios = moving_ai.read_scenarios(file)
+            used.append(map_file)
+        elif kind == ".map":
+            grid = moving_ai.read_grid(file)
+        else:
+            grid, used = GridMap.load(file), files_of(file)
+        is_ros = kind not in (".map", ".scen")
+        parameters = Parameters(**({} if is_ros else AS_MOVING_AI) | values)
+        oracle, stated = Oracle(grid, parameters), None
+        if scenarios is None:
+            rng = np.random.default_rng([seed, zlib.crc32(grid.occupancy.data)])
+            ends = random_queries(oracle, rng, count or 100, long)
+        else:
+            chosen = np.unique(
+                np.linspace(0, len(scenarios) - 1, count or len(scenarios)).astype(int)
+            )
+            ends = np.array([scenarios[k][:2] for k in chosen])
+            stated = [scenarios[k].optimum for k in chosen]
+        name = f"{file.resolve().parent.name}/{file.stem}" if is_ros else file.name
+        yield Workload(name, used, parameters, oracle, ends, stated)
+
+
+def random_queries(
+    oracle: Oracle, rng: np.random.Generator, count: int, long: bool
+) -> NDArray[np.float64]:
+    """Long queries in the largest component, or queries between any two free cells."""
+    labels = oracle.labels
+    if not labels.any():
+        raise MapError(f"{oracle.grid} has no cell that the robot fits in")
+    pool = labels == np.bincount(labels.ravel())[1:].argmax() + 1 if long else labels > 0
+    cells = np.argwhere(pool)[:, ::-1]
+    least, found = LONG * np.ptp(cells, axis=0).max() * long, np.empty((0, 2, 2))
+    while len(found) < count:
+        pairs = cells[rng.integers(len(cells), size=(10_000, 2))]
+        found = np.concatenate([found, pairs[np.hypot(*(pairs[:, 0] - pairs[:, 1]).T) >= least]])
+    return oracle.grid.to_metres(found[:count].reshape(-1, 2) + 0.5).reshape(-1, 2, 2)

@@ -1,0 +1,66 @@
+"""Step 4: a guide's ONNX file, and inference on the CPU."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from gridplan_ros.errors import GuideError
+from gridplan_ros.guide.tile import CHANNELS
+
+FORMAT = 1
+TILE_SIZES = (40, 64)
+MAX_BYTES = 500_000_000
+SHIPPED = {file.stem: file for file in sorted(Path(__file__).parent.glob("models/*.onnx"))}
+
+
+def metadata(tile_size: int) -> dict[str, str]:
+    """What a guide file must state about itself."""
+    return {
+        "gridplan_format": str(FORMAT),
+        "tile_size": str(tile_size),
+        "inputs": ",".join(CHANNELS),
+    }
+
+
+def cpu_session(model: Path | bytes) -> onnxruntime.InferenceSession:
+    """A session that runs on the calling thread, so nothing spins against the robot's controller."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
+class Guide:
+    """A network that gives P, the chance that each tile cell is on the route."""
+
+    def __init__(self, name: str) -> None:
+        file = SHIPPED.get(name) or Path(name).expanduser()
+        try:
+            self._open(file)
+            self.predict(np.zeros((len(CHANNELS), self.size, self.size), np.float32))
+        except Exception as error:  # ONNX Runtime's errors have no common base
+            raise GuideError(f"cannot use the guide '{name}': {error}") from None
+
+    def _open(self, file: Path) -> None:
+        if not file.is_file():
+            raise ValueError(f"it is neither a file nor one of {', '.join([*SHIPPED, 'none'])}")
+        if file.stat().st_size > MAX_BYTES:
+            raise ValueError(f"it is larger than {MAX_BYTES // 1_000_000} MB")
+        self._session = cpu_session(file)
+        self._input = self._session.get_inputs()[0].name
+        stated = self._session.get_modelmeta().custom_metadata_map
+        sizes = {str(size): size for size in TILE_SIZES}
+        self.size = sizes.get(stated.get("tile_size"), TILE_SIZES[0])
+        for key, value in metadata(self.size).items():
+            if stated.get(key) != value:
+                wanted = " or ".join(sizes) if key == "tile_size" else value
+                raise ValueError(f"its metadata has {key} = {stated.get(key)}, not {wanted}")
+
+    def predict(self, tile: NDArray[np.float32]) -> NDArray[np.float32]:
+        """P by [row, column], clamped to 0 to 1 with NaN as 0."""
+        output = np.asarray(self._session.run(None, {self._input: tile[None]})[0], np.float32)
+        if output.shape != (1, 1, self.size, self.size):
+            raise GuideError(f"the guide's output is {output.shape}, not one tile")
+        return np.fmin(np.fmax(output[0, 0], np.float32(0)), np.float32(1))

@@ -1,0 +1,45 @@
+"""The decorators that every numba kernel uses."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def _cache_folder() -> Path:
+    # Numba notices a change only in a kernel's own file, not in the kernels that it calls, and
+    # would run stale code after an upgrade. A folder per version of the sources rules that out.
+    package = Path(__file__).parent
+    sources = sorted([*package.glob("planning/*.py"), *package.glob("guide/*.py")])
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("gridplan_ros")
+    return Path(root) / digest
+
+
+CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use, cache it on disk, and release the GIL while it runs."""
+    return _compiled(function, forceinline=False)
+
+
+def inlined(function: Function) -> Function:
+    """A kernel that is merged into the inner loops of the kernels that call it."""
+    return _compiled(function, forceinline=True)
+
+
+def _compiled(function: Function, forceinline: bool) -> Function:
+    config: Any = numba.config
+    others, config.CACHE_DIR = config.CACHE_DIR, str(CACHE_FOLDER)
+    try:
+        compiler = numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=forceinline)
+        return cast(Function, compiler(function))
+    finally:
+        config.CACHE_DIR = others

@@ -1,0 +1,1 @@
+"""Occupancy grids and the files they come from."""

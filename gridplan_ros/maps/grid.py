@@ -1,0 +1,98 @@
+"""An occupancy grid placed in the world."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gridplan_ros.errors import MapError
+
+MAX_CELLS = 120_000_000
+MAX_SIDE = 50_000
+UNKNOWN = -1
+OCCUPIED = 100
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuse an empty or oversized map, before anything of its size is allocated."""
+    if width < 1 or height < 1:
+        raise MapError(f"the map is empty: {width} x {height} cells")
+    if width * height > MAX_CELLS or max(width, height) > MAX_SIDE:
+        raise MapError(
+            f"the map is too large: {width} x {height} cells, where the limit is "
+            f"{MAX_CELLS:,} cells and {MAX_SIDE:,} a side"
+        )
+
+
+class GridMap:
+    """Cells as in nav_msgs/OccupancyGrid: int8 [row, column], with row 0 at the origin.
+
+    `origin` is the pose (x, y, yaw) of the outer corner of cell [0, 0]. An int8 array is shared,
+    not copied; a Planner keeps a copy of its own.
+    """
+
+    def __init__(
+        self, occupancy: ArrayLike, resolution: float, origin: Sequence[float] = (0.0, 0.0, 0.0)
+    ) -> None:
+        self.occupancy = _as_cells(occupancy)
+        try:
+            self.resolution = float(resolution)
+            x, y, yaw = (float(value) for value in origin)
+        except (TypeError, ValueError):
+            raise MapError(
+                "a map needs a number as its resolution and (x, y, yaw) as its origin, "
+                f"not {resolution!r} and {origin!r}"
+            ) from None
+        if not 0 < self.resolution < math.inf:
+            raise MapError(f"the map's resolution must be above zero and finite, not {resolution}")
+        if not math.isfinite(x + y + yaw):
+            raise MapError(f"the map's origin must be finite, not {(x, y, yaw)}")
+        self.origin = (x, y, yaw)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> GridMap:
+        """Read a map_server YAML file and its image."""
+        from gridplan_ros.maps.map_server import read_map
+
+        return read_map(path)
+
+    def to_cells(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Map-frame metres [n, 2] as (column, row) positions. Cell [0, 0] spans 0 to 1."""
+        x, y, yaw = self.origin
+        return _rotated(points - (x, y), -yaw) / self.resolution
+
+    def to_metres(self, cells: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The inverse of `to_cells`."""
+        x, y, yaw = self.origin
+        return _rotated(cells * self.resolution, yaw) + (x, y)
+
+    def __repr__(self) -> str:
+        height, width = self.occupancy.shape
+        return f"GridMap({width} x {height} cells of {self.resolution:g} m, origin={self.origin})"
+
+
+def _rotated(points: NDArray[np.float64], yaw: float) -> NDArray[np.float64]:
+    if yaw == 0:
+        return points
+    # Not a matrix product: BLAS rounds by array size, and a pose must keep its cell in any array.
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    return points[:, :1] * (cos, sin) + points[:, 1:] * (-sin, cos)
+
+
+def _as_cells(occupancy: ArrayLike) -> NDArray[np.int8]:
+    try:
+        cells = np.asarray(occupancy)
+    except ValueError as error:
+        raise MapError(f"occupancy is not a rectangular array: {error}") from None
+    if cells.ndim != 2:
+        raise MapError(f"occupancy must be a [row, column] array, not one of shape {cells.shape}")
+    check_size(cells.shape[1], cells.shape[0])
+    if cells.dtype.kind not in "iu":
+        raise MapError(f"occupancy must hold integers from -1 to 100, not {cells.dtype}")
+    if cells.dtype != np.int8 and (cells.min() < UNKNOWN or cells.max() > OCCUPIED):
+        raise MapError(f"occupancy must run from -1 to 100, not {cells.min()} to {cells.max()}")
+    return np.ascontiguousarray(cells, dtype=np.int8)

@@ -1,0 +1,132 @@
+"""Nav2 map_server files: a YAML description and an image."""
+
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from numpy.typing import NDArray
+from PIL import Image
+
+from gridplan_ros.errors import MapError
+from gridplan_ros.maps.grid import MAX_CELLS, OCCUPIED, UNKNOWN, GridMap, check_size
+
+MAX_YAML_BYTES = 1_000_000
+SAVED_UNKNOWN = 205  # the grey that map savers write for unknown cells
+
+# Pillow warns from 89 million pixels, which is below our own limit.
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_CELLS)
+
+
+def read_map(path: str | os.PathLike[str]) -> GridMap:
+    """Load the map that the YAML file at `path` describes."""
+    file = Path(path).expanduser()
+    try:
+        fields = _read_fields(file)
+        table = _occupancy_of_grey(fields)
+        resolution, origin = _field(fields, "resolution"), _field(fields, "origin")
+        if not isinstance(origin, list):
+            raise MapError(f"'origin' must be a list [x, y, yaw], not {origin!r}")
+        grey, transparent = _read_image(_image_path(file, fields))
+        occupancy = table[grey[::-1]]
+        if transparent is not None:
+            occupancy[transparent[::-1]] = UNKNOWN
+        return GridMap(occupancy, resolution, origin)
+    except MapError as error:
+        raise MapError(f"{file}: {error}") from None
+
+
+def files_of(path: Path) -> list[Path]:
+    """The YAML file of a map that loads, and its image."""
+    return [path, _image_path(path, _read_fields(path))]
+
+
+def _image_path(file: Path, fields: dict[str, Any]) -> Path:
+    return file.parent / str(_field(fields, "image"))
+
+
+def _read_fields(file: Path) -> dict[str, Any]:
+    try:
+        if file.stat().st_size > MAX_YAML_BYTES:
+            raise MapError("over 1 MB, so not a map's YAML file; give the YAML, not the image")
+        # Every value stays text until its field says what it is, as in map_server's reader.
+        fields = yaml.load(file.read_bytes(), yaml.BaseLoader)
+    except OSError as error:
+        raise MapError(f"cannot be read: {error.strerror}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise MapError(f"not a map's YAML file: {error}") from None
+    if not isinstance(fields, dict):
+        raise MapError("not a map's YAML file: it has no 'key: value' fields")
+    return {key.lower(): value for key, value in fields.items()}
+
+
+def _field(fields: dict[str, Any], key: str) -> Any:
+    if fields.get(key, "") == "":
+        raise MapError(f"the field '{key}' is missing")
+    return fields[key]
+
+
+def _threshold(fields: dict[str, Any], key: str) -> np.float32:
+    text = _field(fields, key)
+    try:
+        value = float(text)
+    except (TypeError, ValueError):
+        value = math.nan
+    if not 0 <= value <= 1:
+        raise MapError(f"'{key}' must be a number from 0 to 1, not {text!r}")
+    return np.float32(value)
+
+
+def _negate(fields: dict[str, Any]) -> bool:
+    text = str(_field(fields, "negate")).lower()
+    if text not in ("0", "false", "no", "off", "1", "true", "yes", "on"):
+        raise MapError(f"'negate' must be 0, 1, true or false, not {text!r}")
+    return text in ("1", "true", "yes", "on")
+
+
+def _occupancy_of_grey(fields: dict[str, Any]) -> NDArray[np.int8]:
+    """The cell value of each of the 256 greys, in map_server's single-precision arithmetic."""
+    mode = str(fields.get("mode", "trinary")).lower()
+    grey = np.arange(256)
+    if mode == "raw":
+        return np.where(grey <= OCCUPIED, grey, UNKNOWN).astype(np.int8)
+    if mode not in ("trinary", "scale"):
+        raise MapError(f"'mode' must be trinary, scale or raw, not {mode!r}")
+    free, occupied = _threshold(fields, "free_thresh"), _threshold(fields, "occupied_thresh")
+    if free > occupied:
+        raise MapError(f"'free_thresh' ({free:g}) is above 'occupied_thresh' ({occupied:g})")
+    negate = _negate(fields)
+    shade = grey.astype(np.float32) / np.float32(255)
+    chance = shade if negate else 1 - shade
+    table = np.full(256, UNKNOWN, np.int8)
+    if mode == "scale":
+        between = (chance > free) & (chance < occupied)
+        table[between] = np.floor((chance[between] - free) / (occupied - free) * 100 + 0.5)
+    table[chance >= occupied] = OCCUPIED
+    table[chance <= free] = 0
+    if mode == "trinary" and not negate and table[SAVED_UNKNOWN] == 0:
+        table[SAVED_UNKNOWN] = UNKNOWN
+    return table
+
+
+def _read_image(file: Path) -> tuple[NDArray[np.uint8], NDArray[np.bool_] | None]:
+    """The image's greys, top row first, and which pixels are not fully opaque."""
+    try:
+        with Image.open(file) as image:
+            check_size(*image.size)
+            if image.mode.startswith("I"):  # 16 bits a pixel, which convert() would clip
+                return (np.asarray(image) // 257).astype(np.uint8), None
+            if not image.has_transparency_data:
+                return np.asarray(image.convert("L")), None
+            pixels = np.asarray(image.convert("RGBA").convert("LA"))
+            return pixels[..., 0], pixels[..., 1] < 255
+    except MapError:
+        raise
+    except Image.DecompressionBombError:
+        raise MapError(f"the image {file} is too large: the limit is {MAX_CELLS:,} cells") from None
+    except (OSError, ValueError, SyntaxError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise MapError(f"the image {file} cannot be read: {reason}") from None

@@ -1,0 +1,1 @@
+"""The pipeline from a grid and two poses to a checked path."""

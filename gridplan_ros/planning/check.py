@@ -1,0 +1,44 @@
+"""Step 8: whether a path is safe on the costmap. All in cells."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridplan_ros.jit import inlined, kernel
+from gridplan_ros.planning.costmap import BAND, OBSTACLE, Costmap
+from gridplan_ros.planning.route import Point
+from gridplan_ros.planning.segments import between, clearance, distance, on_map, point_at, walk
+
+
+@inlined
+def least_clearance(cost: NDArray[np.uint8], start: Point, way_out: float) -> float:
+    """How near an obstacle the way out of the band may come: a cell nearer than its start is."""
+    return clearance(cost, start, start, way_out) - 1.0
+
+
+@kernel
+def is_clear(costmap: Costmap, points: NDArray[np.float64], way_out: float) -> bool:
+    """Whether a path of at least one point is safe.
+
+    No segment may touch a blocked cell. The exception is a path that starts in the band: for a
+    length of `way_out` it may stay there, if it does not close in on an obstacle.
+    """
+    cost, a = costmap.cost, point_at(points, 0)
+    if not on_map(cost, a):
+        return False
+    left = way_out if cost[int(a[1]), int(a[0])] == BAND else 0.0
+    least = least_clearance(cost, a, left)
+    for k in range(len(points)):
+        b = point_at(points, k)
+        if not on_map(cost, b):
+            return False
+        length = distance(a, b)
+        if left > 0:
+            end = b if length <= left else between(a, b, left / length)
+            _, worst = walk(costmap, a, end, 0.0, np.int64(OBSTACLE))
+            if worst > BAND or (worst == BAND and clearance(cost, a, end, least) < least - 1e-6):
+                return False
+            a, left = end, left - length
+        if left <= 0 and walk(costmap, a, b, 0.0, np.int64(BAND))[1] >= BAND:
+            return False
+        a = b
+    return bool(cost[int(a[1]), int(a[0])] < BAND)

@@ -1,0 +1,84 @@
+"""The planner's parameters. The ROS parameters, CLI flags and reference table come from here."""
+
+import numbers
+import os
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from gridplan_ros.errors import ParameterError
+
+# For a Nav2 costmap. Like Nav2's planners, these cross unknown space but prefer a known way.
+ON_A_COSTMAP: dict[str, Any] = {"inflate": False, "allow_unknown": True, "unknown_cost": 252}
+
+
+def parameter(default: Any, doc: str, limits: tuple[float, float] | None = None) -> Any:
+    """Declare one field of a `Checked` dataclass. The default's type is the parameter's type."""
+    return field(default=default, metadata={"doc": doc, "limits": limits})
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A set of declared parameters that checks types and ranges when it is built."""
+
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            name, kind, limits = declared.name, type(declared.default), declared.metadata["limits"]
+            value = getattr(self, name)
+            if isinstance(value, os.PathLike):
+                value = os.fspath(value)
+            accepted = {float: numbers.Real, int: numbers.Integral}.get(kind, kind)
+            if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
+                raise ParameterError(f"{name} must be of type {kind.__name__}, not {value!r}")
+            if limits and not limits[0] <= value <= limits[1]:
+                raise ParameterError(f"{name} must be from {limits[0]} to {limits[1]}, not {value}")
+            object.__setattr__(self, name, kind(value))  # type: ignore[call-arg]
+
+
+@dataclass(frozen=True)
+class Parameters(Checked):
+    """The keyword arguments of `Planner`."""
+
+    guide: str = parameter("attention_unet", "attention_unet, none, or the path of an ONNX file.")
+    guide_weight: float = parameter(
+        0.1,
+        "How far the guide may reorder the search: the route over regions costs at most "
+        "1 + guide_weight times the best one. 0 ignores the guide.",
+        (0, 100),
+    )
+    heuristic_weight: float = parameter(
+        1.0, "Weight on the distance to the goal in the route search (weighted A*).", (0, 100)
+    )
+    robot_radius: float = parameter(
+        0.22, "Metres. Cells this close to an obstacle are blocked.", (0, 50)
+    )
+    inflation_radius: float = parameter(
+        0.7, "Metres. Cells this close to an obstacle carry a cost.", (0, 50)
+    )
+    cost_scaling_factor: float = parameter(
+        3.0, "How fast that cost decays with distance, per metre.", (0, 1000)
+    )
+    cost_travel_multiplier: float = parameter(
+        2.0, "Extra cost of a metre in the costliest free cell. 0 gives shortest paths.", (0, 1000)
+    )
+    occupied_threshold: int = parameter(65, "A map value from here up is an obstacle.", (1, 100))
+    inflate: bool = parameter(
+        True, "False if the grid is already a Nav2 costmap: 99 and 100 block, the rest are costs."
+    )
+    allow_unknown: bool = parameter(False, "Whether paths may cross unknown cells.")
+    unknown_cost: int = parameter(
+        0, "Cost of an unknown cell that may be crossed, from free (0) to costliest.", (0, 252)
+    )
+    tolerance: float = parameter(
+        0.5, "Metres that a blocked goal may be moved, never through a wall.", (0, 100)
+    )
+    pose_spacing: float = parameter(
+        0.0, "Most metres between poses. 0 means one cell, but at least 0.1 m.", (0, 1000)
+    )
+    max_planning_time: float = parameter(
+        0.0, "Seconds after which a plan fails with PlanningTimeout. 0 means never.", (0, 86400)
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if 0 < self.pose_spacing < 0.001:
+            raise ParameterError(f"pose_spacing must be 0 or from 0.001, not {self.pose_spacing}")

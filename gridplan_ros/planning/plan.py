@@ -1,0 +1,59 @@
+"""What a query returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass
+class Stats:
+    """The work behind one plan. A step that was not needed has zeros."""
+
+    route_expansions: int = 0  # regions expanded by the guided search
+    route_regions: int = 0  # regions on its route, the fewest it could have expanded
+    refine_expansions: int = 0  # cells expanded in the corridor
+    guided: bool = False  # whether the guide was consulted
+    kept_previous: bool = False
+    unsmoothed_cost: float = 0.0  # of the new search's 8-connected path, between cell centres
+    guide_ms: float = 0.0  # tile and inference
+    route_ms: float = 0.0
+    refine_ms: float = 0.0
+    smooth_ms: float = 0.0
+    check_ms: float = 0.0
+    total_ms: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A checked path in the map frame."""
+
+    poses: NDArray[np.float64] = field(repr=False)  # [n, 3]: x, y, yaw
+    length: float  # metres
+    cost: float  # metres, each weighted by its cell's cost
+    goal_moved: bool  # the goal was blocked, so the path ends near it
+    stats: Stats
+
+
+def poses_along(
+    points: NDArray[np.float64], first_yaw: float | None, last_yaw: float | None
+) -> NDArray[np.float64]:
+    """Poses that face along the points, but for the ends that were given a yaw."""
+    poses = np.zeros((len(points), 3))
+    poses[:, :2] = points
+    steps = points[1:] - points[:-1]
+    poses[:-1, 2] = np.arctan2(steps[:, 1], steps[:, 0])
+    if len(poses) > 1:
+        poses[-1, 2] = poses[-2, 2]
+    if first_yaw is not None:
+        poses[0, 2] = first_yaw
+    if last_yaw is not None:
+        poses[-1, 2] = last_yaw
+    return poses
+
+
+def joined(legs: Sequence[Plan]) -> NDArray[np.float64]:
+    """The poses of consecutive legs as one path, which passes the poses between without turning."""
+    points = np.concatenate([legs[0].poses[:1, :2], *(leg.poses[1:, :2] for leg in legs)])
+    return poses_along(points, legs[0].poses[0, 2], legs[-1].poses[-1, 2])

@@ -1,0 +1,26 @@
+"""Compiling every kernel ahead of the first real query."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gridplan_ros.jit import CACHE_FOLDER
+from gridplan_ros.maps.grid import OCCUPIED, GridMap
+from gridplan_ros.planning.footprint import touches_obstacle
+from gridplan_ros.planning.planner import Planner
+
+
+def warm_up(tell: Callable[[str], object]) -> None:
+    """Load the kernels from their cache, or `tell` the user and compile them."""
+    if not any(CACHE_FOLDER.glob("*/footprint.*.nbc")):
+        tell("Compiling the planner's kernels. This takes about half a minute, once per install.")
+    occupancy = np.zeros((80, 80), np.int8)
+    planner = Planner(GridMap(occupancy, 0.1))
+    occupancy[:60, 40] = OCCUPIED
+    planner.update(GridMap(occupancy, 0.1))
+    band, behind_wall, on_wall = (3.9, 0.5), (7.0, 1.0), (4.05, 5.0)
+    plan = planner.plan(band, behind_wall)
+    planner.plan(band, behind_wall, previous=plan)
+    planner.plan(behind_wall, on_wall)
+    planner.plan((0.5, 0.5), (1.5, 1.5))
+    touches_obstacle(planner.terrain, plan.poses, np.eye(3, 2))

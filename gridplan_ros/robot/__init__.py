@@ -1,0 +1,1 @@
+"""What a robot reports through messages, whether live or from a bag. It imports no ROS."""

@@ -1,0 +1,15 @@
+"""The parameters that say how the robot is found."""
+
+from dataclasses import dataclass
+
+from gridplan_ros.planning.parameters import Checked, parameter
+
+
+@dataclass(frozen=True)
+class FrameParameters(Checked):
+    """How the robot is found in TF."""
+
+    robot_base_frame: str = parameter("base_link", "The robot's frame in TF.")
+    transform_tolerance: float = parameter(
+        0.5, "Seconds. An older transform is an error, never a start.", (0, 3600)
+    )

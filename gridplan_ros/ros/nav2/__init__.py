@@ -1,0 +1,1 @@
+"""The stand-in for Nav2's `planner_server`."""

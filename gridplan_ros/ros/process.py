@@ -1,0 +1,32 @@
+"""Running a node as a process."""
+
+import sys
+from collections.abc import Callable
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+
+from gridplan_ros.errors import GridplanError
+
+
+def run(make_node: Callable[[], Node]) -> None:
+    """Spin until Ctrl-C or SIGTERM. A bad setting is one line on stderr and a failing exit."""
+    node = None
+    try:
+        rclpy.init()
+        node, executor = make_node(), SingleThreadedExecutor()
+        executor.add_node(node)
+        executor.spin()
+    except GridplanError as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        pass
+    except Exception:
+        # A signal ends the context at any moment, and whichever ROS call comes next raises.
+        if rclpy.ok():
+            raise
+    finally:
+        if node is not None:
+            node.destroy_node()
+        rclpy.try_shutdown()

@@ -1,0 +1,61 @@
+"""An ament_python package that pip also installs."""
+
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = "gridplan_ros"
+TRAINING = "gridplan_training"  # a top-level `training` could clash with another ROS package's
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="A fast global planner for occupancy grids, with a learned guide on the CPU.",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=[
+        *find_packages(include=[NAME, f"{NAME}.*"]),
+        TRAINING,
+        *(f"{TRAINING}.{name}" for name in find_packages("training")),
+    ],
+    package_dir={TRAINING: "training"},
+    package_data={
+        NAME: ["py.typed"],
+        f"{NAME}.guide": ["models/*.onnx"],
+        f"{TRAINING}.guides": ["*.pt"],
+    },
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", glob("launch/*.launch.py")),
+        (f"share/{NAME}/config", glob("config/*")),
+        (f"share/{NAME}/examples", glob("examples/office.*")),
+    ],
+    install_requires=[
+        "matplotlib>=3.7",
+        "mcap>=1.1",
+        "numba>=0.60",
+        "numpy>=1.24",
+        "onnxruntime>=1.17",
+        "pillow>=10.1",
+        "platformdirs",
+        "pyyaml",
+        "rosbags>=0.11",
+        "scipy>=1.10",
+        "tabulate>=0.9",
+        "tqdm",
+        "zstandard",
+    ],
+    extras_require={
+        "train": ["torch>=2.13", "onnx", "huggingface_hub", "safetensors"],
+        "bench": ["pyastar2d"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"gridplan = {NAME}.cli:main",
+            f"map_publisher = {NAME}.ros.map_publisher:main",
+            f"planner_node = {NAME}.ros.planner_node:main",
+            f"planner_server = {NAME}.ros.planner_server:main",
+        ]
+    },
+)

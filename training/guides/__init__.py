@@ -1,0 +1,1 @@
+"""The guides that the planner runs, trained on generated worlds."""
