@@ -48,7 +48,7 @@ setup(
     ],
     extras_require={
         "train": ["torch>=2.13", "onnx", "huggingface_hub", "safetensors"],
-        "bench": ["pyastar2d"],
+        "bench": ["opencv-python-headless", "pyastar2d"],
     },
     entry_points={
         "console_scripts": [

@@ -1,6 +1,10 @@
-"""Make the example map and bag beside this file: python examples/generate.py"""
+"""Make the example map and bag beside this file: python examples/generate.py
+
+With FILE.yaml and a number of cells, it makes a square site of that side for benchmarks instead.
+"""
 
 import shutil
+import sys
 from itertools import pairwise
 from pathlib import Path
 
@@ -17,22 +21,22 @@ from gridplan_ros.planning.plan import poses_along
 from gridplan_training.guides.worlds import Site, office
 
 HERE = Path(__file__).parent
-STOPS = [(-13.0, -8.0), (13.0, 8.0), (-12.0, 7.5), (4.0, -8.0), (13.0, -2.0), (-3.0, 3.0)]
+STOPS = [(-13.0, -8.0), (13.0, 8.0), (-7.0, 8.0), (6.5, -8.0), (13.0, -1.0), (0.0, 2.5)]
 SECOND = 10**9
 
 
-def write_map() -> GridMap:
-    site = Site(30.0, 20.0, 0.05, 0.0)
+def write_map(file: Path, width: float, height: float) -> GridMap:
+    site = Site(width, height, 0.05, 0.0)
     office(site, np.random.default_rng(3))
-    cells = site.grid().occupancy[::-1]
-    Image.fromarray(np.select([cells < 0, cells == 0], [205, 254]).astype(np.uint8)).save(
-        HERE / "office.png"
+    greys = np.zeros(256, np.uint8)
+    greys[[0, -1]] = 254, 205
+    Image.fromarray(greys[site.grid().occupancy[::-1]]).save(file.with_suffix(".png"))
+    file.write_text(
+        f"image: {file.stem}.png\nresolution: 0.05\n"
+        f"origin: [{-width / 2 - 0.3:g}, {-height / 2 - 0.3:g}, 0.0]\n"
+        "negate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196\n"
     )
-    (HERE / "office.yaml").write_text(
-        "image: office.png\nresolution: 0.05\norigin: [-15.3, -10.3, 0.0]\nnegate: 0\n"
-        "occupied_thresh: 0.65\nfree_thresh: 0.196\n"
-    )
-    return GridMap.load(HERE / "office.yaml")
+    return GridMap.load(file)
 
 
 def write_bag(grid: GridMap) -> None:
@@ -57,4 +61,8 @@ def write_bag(grid: GridMap) -> None:
 
 
 if __name__ == "__main__":
-    write_bag(write_map())
+    if sys.argv[1:]:
+        side = (int(sys.argv[2]) - 11.5) * 0.05  # the site has a margin of 12 cells
+        print(write_map(Path(sys.argv[1]), side, side))
+    else:
+        write_bag(write_map(HERE / "office.yaml", 30.0, 20.0))

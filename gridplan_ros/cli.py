@@ -83,6 +83,8 @@ def _add_bench(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("maps", type=_path, nargs="+", help=".yaml, .map and .scen files, or folders of them")
     add("--queries", type=_count, metavar="N", help="per map; default 100, or all of a .scen")
+    suites = "plans: beside the baselines; changes: new and updated maps; ros: the nodes over DDS"
+    add("--suite", choices=("plans", "changes", "ros"), default="plans", help=suites)
     add("--seed", type=_count, default=1, help="of the random queries")
     add("--any-length", action="store_true", help="join any two free cells, not only distant ones")
     add(

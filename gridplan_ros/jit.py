@@ -16,7 +16,9 @@ def _cache_folder() -> Path:
     # Numba notices a change only in a kernel's own file, not in the kernels that it calls, and
     # would run stale code after an upgrade. A folder per version of the sources rules that out.
     package = Path(__file__).parent
-    sources = sorted([*package.glob("planning/*.py"), *package.glob("guide/*.py")])
+    sources = sorted(
+        p for glob in ("frontier.py", "guide/*.py", "planning/*.py") for p in package.glob(glob)
+    )
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("gridplan_ros")
     return Path(root) / digest

@@ -8,7 +8,6 @@ import torch
 from torch import nn
 
 from gridplan_ros.errors import GridplanError
-from gridplan_ros.guide.model import metadata
 
 from .datasets import Samples, Split
 from .export import export
@@ -57,8 +56,9 @@ class Workspace:
         """Do whatever is left of the training, and export the network."""
         run = Run(experiment.quick() if self.quick else experiment, self.runs, self.workers)
         predictor, file = run.fit(), run.folder / "model.onnx"
-        stated = metadata(run.examples.shape[-1]) if experiment in guides.EXPERIMENTS else {}
-        export(predictor, run.examples, file, stated)
-        if experiment is guides.ATTENTION_UNET:  # what `gridplan tune` starts from
+        if experiment in guides.EXPERIMENTS:
+            guides.export_guide(run, file)
             torch.save(run.method.network.state_dict(), run.folder / "weights.pt")
+        else:
+            export(predictor, run.examples, file, {})
         return Trained(predictor, file, run.progress)

@@ -77,17 +77,20 @@ class Supervised(Method):
         return nn.Sequential(self.network, nn.Sigmoid())
 
 
-class _FromTanh(nn.Module):
-    def forward(self, x: Tensor) -> Tensor:
-        return (x + 1) / 2
-
-
 class Adversarial(Method):
     """pix2pix: the conditional GAN loss plus 100 times L1, on pictures scaled to -1 to 1."""
 
-    def __init__(self, generator: nn.Module, discriminator: nn.Module, rate: float = 2e-4) -> None:
+    def __init__(
+        self,
+        generator: nn.Module,
+        discriminator: nn.Module,
+        loss: Callable[[Tensor, Tensor], Tensor] = nn.functional.l1_loss,
+        rate: float = 2e-4,
+        loss_weight: float = 100,
+    ) -> None:
         super().__init__()
-        self.network, self.discriminator, self.rate = generator, discriminator, rate
+        self.network, self.discriminator = generator, discriminator
+        self.loss, self.rate, self.loss_weight = loss, rate, loss_weight
 
     def make_optimisers(self) -> list[torch.optim.Optimizer]:
         return [
@@ -100,14 +103,14 @@ class Adversarial(Method):
         return bce(logits, torch.full_like(logits, real))
 
     def learn(self, x: Tensor, y: Tensor, optimisers: list[torch.optim.Optimizer]) -> float:
-        real, fake = 2 * y - 1, run(self.network, x)
+        real, fake = 2 * y - 1, 2 * run(self.network, x) - 1
         _descend(optimisers[1], (self._judged(x, real, 1) + self._judged(x, fake.detach(), 0)) / 2)
-        l1 = (fake - real).abs().mean()
-        _descend(optimisers[0], self._judged(x, fake, 1) + 100 * l1)
+        l1 = self.loss(fake, real)
+        _descend(optimisers[0], self._judged(x, fake, 1) + self.loss_weight * l1)
         return l1.item()
 
     def error(self, x: Tensor, y: Tensor) -> Tensor:
-        return (run(self.network, x) - (2 * y - 1)).abs().mean()
+        return self.loss(2 * run(self.network, x) - 1, 2 * y - 1)
 
     def predictor(self) -> nn.Module:
-        return nn.Sequential(self.network, _FromTanh())
+        return self.network

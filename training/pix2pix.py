@@ -26,7 +26,7 @@ def _initialise(module: nn.Module) -> None:
 
 
 class Generator(nn.Module):
-    """64 x 64 in, and out from -1 to 1. The input is the map's channels, then the points'.
+    """64 x 64 in, and out from 0 to 1. Its two inputs come stacked, with `inputs` channels.
 
     `bottleneck` is the side of the smallest feature map: 1, 2 or 4. The paper's `width` is 64.
     """
@@ -56,7 +56,7 @@ class Generator(nn.Module):
             x = layer(x)
         for layer, skip in zip(self.up, reversed(skips), strict=True):
             x = torch.cat([layer(x), skip], 1)
-        return torch.tanh(self.head(x).float())
+        return (torch.tanh(self.head(x).float()) + 1) / 2
 
 
 def discriminator(inputs: int, width: int) -> nn.Sequential:

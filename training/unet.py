@@ -45,7 +45,7 @@ class Gate(nn.Module):
 
 
 class UNet(nn.Module):
-    """Gives one logit per cell. The last of `widths` and `depths` is the bottleneck's.
+    """Gives logits for each cell. The last of `widths` and `depths` is the bottleneck's.
 
     A `light` one adds its skips instead of concatenating them, and upsamples by repetition.
     """
@@ -56,6 +56,7 @@ class UNet(nn.Module):
         widths: Sequence[int] = (32, 64, 128, 256),
         depths: Sequence[int] = (2, 2, 2, 2),
         *,
+        outputs: int = 1,
         gates: bool,
         residual: bool,
         dropout: float = 0.0,
@@ -78,7 +79,7 @@ class UNet(nn.Module):
             self.gates.extend([Gate(width)] if gates else [])
             joined = width if light else 2 * width
             self.up.append(Block(joined, width, depths[level], residual, dropout))
-        self.head = nn.Conv2d(widths[0], 1, 1)
+        self.head = nn.Conv2d(widths[0], outputs, 1)
 
     def forward(self, x: Tensor) -> Tensor:
         skips = []

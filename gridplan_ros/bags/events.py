@@ -45,7 +45,7 @@ def first_map(path: Path) -> tuple[GridMap, str]:
 
 
 def events(bag: Bag, topics: Topics, scene: Scene, until_map: bool = False) -> Iterator[Event]:
-    """Each event, while the scene is as it was at that moment. Bad messages go to the bag's notes."""
+    """Each event, with the scene as it was at that moment. Bad messages go to the bag's notes."""
     skipped, held, tf_lag = Counter[tuple[str, str]](), list[Event](), 0.0
     for logged_ns, topic, data in bag.messages({*astuple(topics)} - {""}):
         logged, poses = logged_ns * 1e-9, None

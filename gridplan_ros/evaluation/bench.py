@@ -16,7 +16,7 @@ from gridplan_ros.evaluation.metrics import Row, failure, geometric_mean, over, 
 from gridplan_ros.evaluation.plots import trade_off_figure
 from gridplan_ros.evaluation.report import Report, data_uri
 from gridplan_ros.evaluation.workloads import Workload
-from gridplan_ros.planning.plan import Plan
+from gridplan_ros.planning.plan import NO_POSES, Plan
 from gridplan_ros.planning.planner import Planner
 
 EXACT, PEER, UNGUIDED = "exact A*", "pyastar2d", "unguided"
@@ -32,15 +32,15 @@ def contenders(guides: Sequence[str], weights: Sequence[float]) -> dict[str, dic
 
 def bench(loads: Iterable[Workload], planners: dict[str, dict[str, Any]], draw: bool) -> Report:
     """Run each planner over each workload in turn, so that each is timed with warm caches."""
-    report, by_map = Report("Benchmark"), []
+    report, by_map = Report("Benchmark"), list[Row]()
     for load in loads:
         grid, rows, paths = load.oracle.grid, {}, {}
         rows[EXACT] = list(_exact(load))
         for name, changes in planners.items():
             planner = Planner(grid, **asdict(replace(load.parameters, **changes)))
             rows[name], paths[name] = _ours(load, name, planner, rows[EXACT])
-        if importlib.util.find_spec("pyastar2d"):
-            rows[PEER] = list(_peer(load))
+        if peer := list(peer_rows(load)):
+            rows[PEER] = peer
         for name, found in rows.items():
             report.queries += [
                 {"map": load.name, "planner": name, "query": k} | r for k, r in enumerate(found)
@@ -65,7 +65,7 @@ def _cells(load: Workload, name: str) -> Iterable[tuple[Cell, Cell]]:
     return _progress(load, name, [(tuple(a), tuple(b)) for a, b in cells.tolist()])
 
 
-def _progress(load: Workload, name: str, items: Any) -> Any:
+def _progress(load: Workload, name: str, items: list[Any]) -> Iterable[Any]:
     return tqdm(items, f"{load.name}: {name}", leave=False, disable=None)
 
 
@@ -86,17 +86,24 @@ def _exact(load: Workload) -> Iterator[Row]:
         yield row
 
 
-def _peer(load: Workload) -> Iterator[Row]:
-    # Its compiled search alone. Its Python wrapper would also scan and copy the map each time.
+def peer_search(weights: NDArray[np.float32], start: Sequence[int], goal: Sequence[int]) -> bool:
+    """pyastar2d's compiled search alone. Its Python wrapper would also scan and copy the map."""
     from pyastar2d import astar
 
-    height, width = load.oracle.weights.shape
-    weights = load.oracle.weights.astype(np.float32).ravel()
-    astar.astar(weights, height, width, 0, 0, True, 0)
-    for (x0, y0), (x1, y1) in _cells(load, PEER):
-        began = time.perf_counter()
-        path = astar.astar(weights, height, width, y0 * width + x0, y1 * width + x1, True, 0)
-        yield {"time_ms": (time.perf_counter() - began) * 1e3, "success": path is not None}
+    height, width = weights.shape
+    ends = (y * width + x for x, y in (start, goal))
+    return astar.astar(weights.ravel(), height, width, *ends, True, 0) is not None
+
+
+def peer_rows(load: Workload) -> Iterator[Row]:
+    """pyastar2d's times, if it is installed."""
+    if importlib.util.find_spec("pyastar2d"):
+        weights = load.oracle.weights.astype(np.float32)
+        peer_search(weights, (0, 0), (0, 0))
+        for start, goal in _cells(load, PEER):
+            began = time.perf_counter()
+            found = peer_search(weights, start, goal)
+            yield {"time_ms": (time.perf_counter() - began) * 1e3, "success": found}
 
 
 def _ours(
@@ -105,8 +112,9 @@ def _ours(
     """The rows, and the last query's path. The oracle judges each path after all are timed."""
     timed_plan(planner, *load.ends[-1, ::-1].tolist())
     outcomes = [timed_plan(planner, *ends) for ends in _progress(load, name, load.ends.tolist())]
-    rows, poses = [], np.empty((0, 3))
-    for (plan, took), best in zip(outcomes, exact, strict=True):
+    colds = [_cold_ms(planner, ends) for ends in load.ends.tolist()]
+    rows, poses = [], NO_POSES
+    for (plan, took), cold, best in zip(outcomes, colds, exact, strict=True):
         if not isinstance(plan, Plan):
             reason = f"{type(plan).__name__}: {plan}"
             rows.append({"time_ms": took, **failure(reason), "wrong": best["success"]})
@@ -125,24 +133,33 @@ def _ours(
                 "expansions": stats.route_expansions,
                 "floor": stats.route_regions,
                 "refine_expansions": stats.refine_expansions,
-                "guide_ms": stats.guide_ms or None,
+                "cold_ms": cold,
             }
         )
     return rows, poses
+
+
+def _cold_ms(planner: Planner, ends: list[list[float]]) -> float | None:
+    """A plan's time with no tile or inference cached, as after a change of the map."""
+    if planner.adviser is None:
+        return None
+    planner.adviser.forget()
+    return timed_plan(planner, *ends)[1]
 
 
 def _summary(rows: list[Row], others: dict[str, list[Row]]) -> Row:
     median, expansions = over(rows, "time_ms", np.median), over(rows, "expansions", np.mean)
     peer = over(others.get(PEER, []), "time_ms", np.median)
     unguided = over(others[UNGUIDED], "expansions", np.mean)
-    wrong = over(rows, "wrong", np.sum)
+    wrong, cold = over(rows, "wrong", np.sum), over(rows, "cold_ms", np.median)
     return {
         "solved": sum(row["success"] for row in rows),
         "wrong": None if wrong is None else int(wrong),
         "median_ms": median,
         "p99_ms": over(rows, "time_ms", np.percentile, 99),
-        "guide_ms": over(rows, "guide_ms", np.median),
+        "cold_ms": cold,
         "speed_up": peer / median if peer and median else None,
+        "cold_speed_up": peer / cold if peer and cold else None,
         "expansions": expansions,
         "floor": over(rows, "floor", np.mean),
         "fewer": unguided / expansions

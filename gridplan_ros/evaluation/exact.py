@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.errors import NoPath
+from gridplan_ros.frontier import SQRT2, STEPS, octile, pop, push
 from gridplan_ros.jit import kernel
-from gridplan_ros.planning.frontier import SQRT2, STEPS, octile, pop, push
 
 Cell = tuple[int, int]  # column, row
 _NODE = np.dtype([("g", float), ("half", float), ("stamp", np.int32), ("came_by", np.int32)])
@@ -24,15 +25,18 @@ class ExactSearch:
         """The least cost in cells, which is infinite if there is no path, and the expansions."""
         self._query += 2
         self._ends = tuple((y + 1) * self._stride + x + 1 for x, y in (start, goal))
-        return _search(self._nodes, self._heap, self._stride, self._query, *self._ends)
+        self._found = _search(self._nodes, self._heap, self._stride, self._query, *self._ends)
+        return self._found
 
     def path(self) -> NDArray[np.float64]:
         """The cell centres of the path just found."""
+        if self._found[0] == np.inf:
+            raise NoPath("the exact search found no path")
         nodes = [self._ends[1]]
         while nodes[-1] != self._ends[0]:
             dx, dy = STEPS[self._nodes["came_by"][nodes[-1]]]
             nodes.append(nodes[-1] - dy * self._stride - dx)
-        return np.column_stack(np.divmod(nodes[::-1], self._stride)[::-1]) - 0.5
+        return np.asarray(np.column_stack(np.divmod(nodes[::-1], self._stride)[::-1]) - 0.5)
 
 
 @kernel

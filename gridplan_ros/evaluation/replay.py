@@ -20,7 +20,7 @@ from gridplan_ros.evaluation.report import MOST_DRAWINGS, Report
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planning.costmap import cost_rules
 from gridplan_ros.planning.parameters import ON_A_COSTMAP, Parameters
-from gridplan_ros.planning.plan import Plan
+from gridplan_ros.planning.plan import NO_POSES, Plan
 from gridplan_ros.planning.planner import vet
 from gridplan_ros.robot.messages import Pose, seconds
 from gridplan_ros.robot.parameters import FrameParameters
@@ -29,7 +29,6 @@ from gridplan_ros.robot.scene import Follower, Scene
 ANSWER_WITHIN_NS = 10 * 10**9  # a recorded plan answers a goal if it comes this soon,
 ANSWER_REACH = 1.0  # and ends within this many metres of it
 MOST_FAILURES_LISTED = 10
-NO_POSES = np.empty((0, 3))
 
 
 @dataclass
@@ -213,7 +212,7 @@ def _summary(guide: str, rows: list[Row]) -> Row:
 
 
 def broken_thresholds(report: Report, limits: dict[str, float | None]) -> list[str]:
-    """One line for each limit that a guide misses. Keys are min_ or max_ and a field of the rows."""
+    """A line for each limit that a guide misses. A key is min_ or max_ and a field of the rows."""
     lines = []
     for summary in report.tables["summary"]:
         rows = [row for row in report.queries if row["guide"] == summary["guide"]]

@@ -25,10 +25,13 @@ MOST_DRAWINGS = 60
 MOST_PAGE_ROWS = 2000
 COLOURS = ("#d95f02", "#1f78b4", "#1b9e77", "#7570b3", "#e7298a", "#666666")
 _STYLE = """body{font:15px system-ui,sans-serif;margin:2em;color:#222}
-table{border-collapse:collapse}td,th{padding:.2em .7em;border-bottom:1px solid #ddd;white-space:nowrap}
-section{overflow-x:auto}figure{display:inline-block;width:440px;margin:0 1em 1em 0;vertical-align:top}
+table{border-collapse:collapse}
+td,th{padding:.2em .7em;border-bottom:1px solid #ddd;white-space:nowrap}
+section{overflow-x:auto}
+figure{display:inline-block;width:440px;margin:0 1em 1em 0;vertical-align:top}
 figure svg{width:100%;max-height:520px}img{max-width:100%}
-polyline{fill:none;stroke-width:2.5;stroke-linecap:round;vector-effect:non-scaling-stroke;opacity:.85}"""
+polyline{fill:none;stroke-width:2.5;stroke-linecap:round;
+vector-effect:non-scaling-stroke;opacity:.85}"""
 
 
 def thumbnail(grid: GridMap) -> Image.Image:
@@ -83,7 +86,8 @@ class Report:
             label = html.escape(name if len(poses) else f"{name} (no path)")
             legend.append(f'<span style="color:{colour}">&#9644; {label}</span>')
         self._drawings.append(
-            f'<figure><svg viewBox="0 0 {width} {height}"><g transform="matrix(1 0 0 -1 0 {height})">'
+            f'<figure><svg viewBox="0 0 {width} {height}">'
+            f'<g transform="matrix(1 0 0 -1 0 {height})">'
             f"{''.join(shapes)}</g></svg><figcaption>{html.escape(caption)}<br>{' '.join(legend)}"
             "</figcaption></figure>"
         )
@@ -117,7 +121,8 @@ class Report:
         """A page that loads nothing and runs nothing."""
         title = html.escape(self.title)
         parts = [
-            f'<!doctype html><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>'
+            f'<!doctype html><meta charset="utf-8"><title>{title}</title>',
+            f"<style>{_STYLE}</style>",
         ]
         parts += [
             f"<h1>{title}</h1><ul>",

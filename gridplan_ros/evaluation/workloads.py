@@ -16,7 +16,7 @@ from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.planning.parameters import Parameters
 
-AS_MOVING_AI = {"robot_radius": 0.0, "inflation_radius": 0.0}
+AS_MOVING_AI: dict[str, Any] = {"robot_radius": 0.0, "inflation_radius": 0.0}
 LONG = 0.5  # a long query's ends are this share of their component's longer side apart
 SUFFIXES = (".yaml", ".yml", ".map", ".scen")
 

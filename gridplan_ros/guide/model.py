@@ -1,5 +1,6 @@
 """Step 4: a guide's ONNX file, and inference on the CPU."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from gridplan_ros.errors import GuideError
+from gridplan_ros.frontier import STEPS
 from gridplan_ros.guide.tile import CHANNELS
 
 FORMAT = 1
@@ -25,15 +27,20 @@ def metadata(tile_size: int) -> dict[str, str]:
 
 
 def cpu_session(model: Path | bytes) -> onnxruntime.InferenceSession:
-    """A session that runs on the calling thread, so nothing spins against the robot's controller."""
+    """A session on the calling thread alone, so nothing spins against the robot's controller."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
+@lru_cache(8)
+def _shared_session(file: Path, version: int) -> onnxruntime.InferenceSession:
+    return cpu_session(file)
+
+
 class Guide:
-    """A network that gives P, the chance that each tile cell is on the route."""
+    """A network that gives the ease of each of the 8 steps out of each tile cell."""
 
     def __init__(self, name: str) -> None:
         file = SHIPPED.get(name) or Path(name).expanduser()
@@ -48,7 +55,7 @@ class Guide:
             raise ValueError(f"it is neither a file nor one of {', '.join([*SHIPPED, 'none'])}")
         if file.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is larger than {MAX_BYTES // 1_000_000} MB")
-        self._session = cpu_session(file)
+        self._session = _shared_session(file.resolve(), file.stat().st_mtime_ns)
         self._input = self._session.get_inputs()[0].name
         stated = self._session.get_modelmeta().custom_metadata_map
         sizes = {str(size): size for size in TILE_SIZES}
@@ -59,8 +66,10 @@ class Guide:
                 raise ValueError(f"its metadata has {key} = {stated.get(key)}, not {wanted}")
 
     def predict(self, tile: NDArray[np.float32]) -> NDArray[np.float32]:
-        """P by [row, column], clamped to 0 to 1 with NaN as 0."""
+        """The ease by [step, row, column], clamped to 0 to 1 with NaN as 0."""
         output = np.asarray(self._session.run(None, {self._input: tile[None]})[0], np.float32)
-        if output.shape != (1, 1, self.size, self.size):
-            raise GuideError(f"the guide's output is {output.shape}, not one tile")
-        return np.fmin(np.fmax(output[0, 0], np.float32(0)), np.float32(1))
+        if output.shape != (1, len(STEPS), self.size, self.size):
+            raise GuideError(
+                f"the guide's output is {output.shape}, not {len(STEPS)} steps for each tile cell"
+            )
+        return np.asarray(np.fmin(np.fmax(output[0], 0), 1), np.float32)

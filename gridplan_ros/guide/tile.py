@@ -12,10 +12,8 @@ from numpy.typing import NDArray
 
 from gridplan_ros.jit import inlined, kernel
 
-MAP_CHANNELS = ("open", "ease", "east_lanes", "east_gap", "north_lanes", "north_gap")
-QUERY_CHANNELS = ("start", "goal", "directness", "progress")
-CHANNELS = MAP_CHANNELS + QUERY_CHANNELS
-ZOOM_OUT = 2.5  # the tile spans this many times the distance from start to goal
+CHANNELS = ("open", "ease", "scale", "east_lanes", "east_gap", "north_lanes", "north_gap")
+WHOLE_UP_TO = 320  # blocks across; of a larger component, the tile shows the part near the goal
 
 Index = tuple[int, int]  # column and row
 
@@ -27,10 +25,12 @@ class Window(NamedTuple):
     y: int
     pitch: int
     size: int
+    cropped: bool  # whether the component goes on outside
 
     def cell_of(self, block: Index) -> Index:
-        """The tile cell that holds a block."""
-        return (block[0] - self.x) // self.pitch, (block[1] - self.y) // self.pitch
+        """The tile cell that holds a block, or the nearest one."""
+        column, row = (block[0] - self.x) // self.pitch, (block[1] - self.y) // self.pitch
+        return min(max(column, 0), self.size - 1), min(max(row, 0), self.size - 1)
 
 
 class Survey(NamedTuple):
@@ -41,21 +41,24 @@ class Survey(NamedTuple):
     north: NDArray[np.bool_]
 
 
-def window_around(start: Index, goal: Index, low: Index, high: Index, size: int) -> Window:
-    """The window for a query whose component spans the blocks from `low` to `high`."""
-    wanted = ZOOM_OUT * max(abs(goal[0] - start[0]), abs(goal[1] - start[1])) + 1
-    pitch = math.ceil(min(wanted, max(high[0] - low[0], high[1] - low[1]) + 1) / size)
-    corner = []
-    for a, b, first, last in zip(start, goal, low, high, strict=True):
-        centred = ((a + b) // 2 - first) // pitch - size // 2
-        farthest = (last - first) // pitch + 1 - size
-        corner.append(first + pitch * max(min(centred, farthest), 0))
-    return Window(corner[0], corner[1], pitch, size)
+def window_for(start: Index, goal: Index, low: Index, high: Index, size: int) -> Window:
+    """The window for a query whose component spans the blocks from `low` to `high`.
+
+    Few windows are possible, so that an inference is used again: a cropped one has a pitch that
+    is a power of two, and moves in steps of four tile cells.
+    """
+    across = max(high[0] - low[0], high[1] - low[1]) + 1
+    apart = max(abs(goal[0] - start[0]), abs(goal[1] - start[1]), 1)
+    whole, pitch = math.ceil(across / size), 2 ** max(math.ceil(math.log2(2.5 * apart / size)), 1)
+    if across <= WHOLE_UP_TO or pitch >= whole:
+        return Window(*low, whole, size, False)
+    x, y = (max((at // pitch - size // 2 + 2) // 4 * 4 * pitch, 0) for at in goal)
+    return Window(x, y, pitch, size, True)
 
 
 @kernel
-def map_tile(survey: Survey, pitch: int) -> NDArray[np.float32]:
-    """A tile with its map channels filled in."""
+def make_tile(survey: Survey, pitch: int) -> NDArray[np.float32]:
+    """The CHANNELS, each from 0 to 1, as [channel, row, column]."""
     size = len(survey.ease) // pitch
     tile = np.zeros((len(CHANNELS), size, size), np.float32)
     for j in range(size):
@@ -66,8 +69,9 @@ def map_tile(survey: Survey, pitch: int) -> NDArray[np.float32]:
                     count, ease = count + (survey.ease[y, x] > 0), ease + survey.ease[y, x]
             if count:
                 tile[0, j, i], tile[1, j, i] = _present(count, pitch * pitch), ease / count
-                tile[2, j, i], tile[3, j, i] = _passage(survey.east, j, i, pitch)
-                tile[4, j, i], tile[5, j, i] = _passage(survey.north.T, i, j, pitch)
+                tile[2, j, i] = 1 / pitch
+                tile[3, j, i], tile[4, j, i] = _passage(survey.east, j, i, pitch)
+                tile[5, j, i], tile[6, j, i] = _passage(survey.north.T, i, j, pitch)
     return tile
 
 
@@ -95,16 +99,3 @@ def _passage(links: NDArray[np.bool_], j: int, i: int, pitch: int) -> tuple[floa
                 count += links[y, x]
             gap = min(gap, count)
     return _present(lanes, pitch), _present(gap, pitch)
-
-
-@kernel
-def mark_query(tile: NDArray[np.float32], start: Index, goal: Index) -> None:
-    """Fill in a tile's query channels."""
-    straight = math.sqrt((goal[0] - start[0]) ** 2 + (goal[1] - start[1]) ** 2)
-    for y in range(tile.shape[1]):
-        for x in range(tile.shape[2]):
-            behind = math.sqrt((x - start[0]) ** 2 + (y - start[1]) ** 2)
-            ahead = math.sqrt((x - goal[0]) ** 2 + (y - goal[1]) ** 2)
-            tile[6, y, x], tile[7, y, x] = max(1 - behind / 3, 0), max(1 - ahead / 3, 0)
-            tile[8, y, x] = (straight + 1) / (behind + ahead + 1)
-            tile[9, y, x] = behind / (behind + ahead + 1)

@@ -2,6 +2,7 @@
 
 import math
 import os
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,6 @@ from gridplan_ros.maps.grid import MAX_CELLS, OCCUPIED, UNKNOWN, GridMap, check_
 
 MAX_YAML_BYTES = 1_000_000
 SAVED_UNKNOWN = 205  # the grey that map savers write for unknown cells
-
-# Pillow warns from 89 million pixels, which is below our own limit.
-if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_CELLS)
 
 
 def read_map(path: str | os.PathLike[str]) -> GridMap:
@@ -115,7 +112,10 @@ def _occupancy_of_grey(fields: dict[str, Any]) -> NDArray[np.int8]:
 def _read_image(file: Path) -> tuple[NDArray[np.uint8], NDArray[np.bool_] | None]:
     """The image's greys, top row first, and which pixels are not fully opaque."""
     try:
-        with Image.open(file) as image:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # our limit is higher
+            image = Image.open(file)
+        with image:
             check_size(*image.size)
             if image.mode.startswith("I"):  # 16 bits a pixel, which convert() would clip
                 return (np.asarray(image) // 257).astype(np.uint8), None

@@ -1,71 +1,106 @@
 """Steps 3 and 4 for a query: from the region graph to a tile, and from the guide to an ordering."""
 
-from functools import lru_cache
+import math
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.frontier import octile
 from gridplan_ros.guide.model import Guide
-from gridplan_ros.guide.tile import Index, Survey, Window, map_tile, mark_query, window_around
+from gridplan_ros.guide.tile import Index, Survey, Window, make_tile, window_for
+from gridplan_ros.guide.wavefront import spread
 from gridplan_ros.jit import kernel
 from gridplan_ros.planning.regions import BLOCK, NONE, Regions, region_at, stepped
-from gridplan_ros.planning.route import Ordering, Point
+from gridplan_ros.planning.route import Advice, Point
 
-TileKey = tuple[
-    int, Window, Index, Index
-]  # component, window, and the tile cells of start and goal
+NEAR = 4  # tile cells; about a nearer goal the tile is too coarse to help
+DETOUR_SCALE = 0.05  # the heat map falls to 1 / e where a path would be this share too long
 
 
-class Tiler:
-    """Makes the tiles of one region graph."""
+def block_of(point: Point) -> Index:
+    """The column and row of the block that holds a point."""
+    return int(point[0]) // BLOCK, int(point[1]) // BLOCK
 
-    def __init__(self, regions: Regions, size: int) -> None:
-        self._regions, self._size = regions, size
-        self._bounds = lru_cache(64)(lambda component: _bounds(regions, component))
-        self._map_tile = lru_cache(16)(
-            lambda component, window: map_tile(_survey(regions, component, window), window.pitch)
-        )
 
-    def locate(self, start: Point, goal: Point) -> TileKey:
-        """All that the tile depends on, for two free points of one component."""
-        component = int(self._regions.component[region_at(self._regions, *start)])
-        first, last = ((int(x) // BLOCK, int(y) // BLOCK) for x, y in (start, goal))
-        low, high = self._bounds(component)
-        window = window_around(first, last, low, high, self._size)
-        return component, window, window.cell_of(first), window.cell_of(last)
-
-    def tile(self, query: TileKey) -> NDArray[np.float32]:
-        """The network's input, [channel, row, column]."""
-        component, window, start, goal = query
-        tile = self._map_tile(component, window).copy()
-        mark_query(tile, start, goal)
-        return tile
+def tile_of(regions: Regions, component: int, window: Window) -> NDArray[np.float32]:
+    """The network's input, [channel, row, column]."""
+    return make_tile(_survey(regions, component, window), window.pitch)
 
 
 class Adviser:
-    """Asks a guide about one region graph, and not twice in a row about the same tile."""
+    """Asks a guide about one region graph. Points are free, and in one component.
+
+    The network sees only the map, so one inference serves all goals until the map changes.
+    """
 
     def __init__(self, regions: Regions, guide: Guide) -> None:
-        self._tiler, self._guide = Tiler(regions, guide.size), guide
-        self._last: tuple[TileKey, NDArray[np.float32]] | None = None
+        # No cache refers back to self, so an old graph is freed as soon as it is replaced.
+        self._regions, self._size = regions, guide.size
+        self._bounds = lru_cache(64)(partial(bounds, regions))
+        self._ground = lru_cache(16)(partial(_infer, regions, guide))
+        self._excess = lru_cache(16)(partial(_excess, self._ground))
 
-    def advise(self, start: Point, goal: Point) -> tuple[Window, NDArray[np.float32]]:
-        """Where the tile lies, and P for each of its cells."""
-        query = self._tiler.locate(start, goal)
-        if self._last is None or self._last[0] != query:
-            self._last = query, self._guide.predict(self._tiler.tile(query))
-        return query[1], self._last[1]
+    def advise(self, start: Point, goal: Point, weight: float) -> Advice | None:
+        """The guide's view of the way to a goal, unless the goal is too near."""
+        component, window = self._locate(start, goal)
+        cell = window.pitch * BLOCK
+        if math.dist(start, goal) < NEAR * cell:
+            return None
+        excess = self._excess(component, window, window.cell_of(block_of(goal)))
+        return Advice(weight, excess, float(window.x * BLOCK), float(window.y * BLOCK), 1 / cell)
 
-    def steer(self, ordering: Ordering, start: Point, goal: Point, weight: float) -> Ordering:
-        """An ordering with the guide's penalties added."""
-        window, chance = self.advise(start, goal)
-        corner = float(window.x * BLOCK), float(window.y * BLOCK)
-        penalty = np.float32(weight) * (1 - chance)
-        return Ordering(ordering.heuristic_weight, penalty, *corner, 1 / (window.pitch * BLOCK))
+    def chance(self, start: Point, goal: Point) -> tuple[Window, NDArray[np.float64]]:
+        """Where the tile lies, and from 0 to 1 how near to the best route each cell seems."""
+        component, window = self._locate(start, goal)
+        ends = (window.cell_of(block_of(point)) for point in (start, goal))
+        through = np.add(*(spread(*self._ground(component, window), end)[0] for end in ends))
+        best = min(through.min(), 1e9)
+        return window, np.exp((best - through) / (DETOUR_SCALE * best + 0.5))
+
+    def forget(self) -> None:
+        """Drop all that was worked out, as a change of the map does."""
+        for cache in (self._bounds, self._ground, self._excess):
+            cache.cache_clear()
+
+    def _locate(self, start: Point, goal: Point) -> tuple[int, Window]:
+        component = int(self._regions.component[region_at(self._regions, *goal)])
+        low, high = self._bounds(component)
+        return component, window_for(block_of(start), block_of(goal), low, high, self._size)
+
+
+Ground = tuple[NDArray[np.float32], NDArray[np.bool_]]  # each step's ease, and the open cells
+
+
+def _infer(regions: Regions, guide: Guide, component: int, window: Window) -> Ground:
+    tile = tile_of(regions, component, window)
+    ease, is_open = guide.predict(tile), tile[0] > 0
+    if window.cropped:  # the best way may lie outside, so the rim stands for open ground
+        for rim in (np.s_[..., [0, -1]], np.s_[..., [0, -1], :]):
+            ease[rim], is_open[rim] = 1, True
+    return ease, is_open
+
+
+def _excess(
+    ground: Callable[[int, Window], Ground], component: int, window: Window, goal: Index
+) -> NDArray[np.float64]:
+    return _over_straight(spread(*ground(component, window), goal)[0], goal, window.pitch * BLOCK)
 
 
 @kernel
-def _bounds(regions: Regions, component: int) -> tuple[Index, Index]:
+def _over_straight(to_go: NDArray[np.float64], goal: Index, cell: int) -> NDArray[np.float64]:
+    # What is kept is the excess over the straight way, which varies little inside a tile cell.
+    for y in range(len(to_go)):
+        for x in range(len(to_go)):
+            excess = to_go[y, x] - octile(x - goal[0], y - goal[1])
+            to_go[y, x] = cell * excess if 0 < excess < np.inf else 0.0
+    return to_go
+
+
+@kernel
+def bounds(regions: Regions, component: int) -> tuple[Index, Index]:
+    """The lowest and the highest block of a component, each as column and row."""
     left = bottom = np.inf
     right = top = 0.0
     for region in range(len(regions.component)):

@@ -141,7 +141,7 @@ def _paint_window(
 def _vertical_squares(
     values: NDArray[np.uint8], rules: CostRules, rows: tuple[int, int], columns: tuple[int, int]
 ) -> NDArray[np.uint32]:
-    """Squared distance to the nearest obstacle in each column of the window, widened by the reach."""
+    """Squared distances to obstacles along each column of the window, widened by the reach."""
     reach = rules.reach
     height, width = values.shape
     lowest = np.int8(np.argmax(rules.of_value == OBSTACLE))  # obstacles are the values from here up

@@ -22,7 +22,8 @@ class Checked:
 
     def __post_init__(self) -> None:
         for declared in fields(self):
-            name, kind, limits = declared.name, type(declared.default), declared.metadata["limits"]
+            name, limits = declared.name, declared.metadata["limits"]
+            kind: Any = type(declared.default)
             value = getattr(self, name)
             if isinstance(value, os.PathLike):
                 value = os.fspath(value)
@@ -31,7 +32,7 @@ class Checked:
                 raise ParameterError(f"{name} must be of type {kind.__name__}, not {value!r}")
             if limits and not limits[0] <= value <= limits[1]:
                 raise ParameterError(f"{name} must be from {limits[0]} to {limits[1]}, not {value}")
-            object.__setattr__(self, name, kind(value))  # type: ignore[call-arg]
+            object.__setattr__(self, name, kind(value))
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,8 @@ class Parameters(Checked):
 
     guide: str = parameter("attention_unet", "attention_unet, none, or the path of an ONNX file.")
     guide_weight: float = parameter(
-        0.1,
-        "How far the guide may reorder the search: the route over regions costs at most "
-        "1 + guide_weight times the best one. 0 ignores the guide.",
+        1.2,
+        "Weight on the guide's cost-to-go in the route search. 0 ignores the guide.",
         (0, 100),
     )
     heuristic_weight: float = parameter(

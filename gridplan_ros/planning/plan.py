@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+NO_POSES = np.empty((0, 3))
+
 
 @dataclass
 class Stats:
@@ -17,7 +19,7 @@ class Stats:
     guided: bool = False  # whether the guide was consulted
     kept_previous: bool = False
     unsmoothed_cost: float = 0.0  # of the new search's 8-connected path, between cell centres
-    guide_ms: float = 0.0  # tile and inference
+    guide_ms: float = 0.0  # tile and inference, unless cached, and the wavefront
     route_ms: float = 0.0
     refine_ms: float = 0.0
     smooth_ms: float = 0.0

@@ -10,18 +10,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gridplan_ros.errors import PlanningError, PlanningTimeout
+from gridplan_ros.frontier import octile
 from gridplan_ros.guide.model import Guide
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planning.advice import Adviser
 from gridplan_ros.planning.costmap import BAND, cost_rules
-from gridplan_ros.planning.frontier import octile
 from gridplan_ros.planning.parameters import Parameters
 from gridplan_ros.planning.plan import Plan, Stats, poses_along
 from gridplan_ros.planning.previous import rejoin
 from gridplan_ros.planning.query import Query, resolve
 from gridplan_ros.planning.refine import corridor_around, refine
 from gridplan_ros.planning.regions import BLOCK
-from gridplan_ros.planning.route import Point, find_route, unguided
+from gridplan_ros.planning.route import NO_ADVICE, Point, bounded_route
 from gridplan_ros.planning.segments import MARGIN, running_cost, walk
 from gridplan_ros.planning.smooth import resample, smooth
 from gridplan_ros.planning.terrain import Terrain
@@ -68,7 +68,7 @@ class Planner:
         self._guide = _load_guide(self.parameters)
         self._turn = threading.Lock()
         self.terrain = Terrain(grid, self.parameters)
-        self._adviser = self._new_adviser()
+        self.adviser = self._new_adviser()
 
     @property
     def grid(self) -> GridMap:
@@ -82,7 +82,7 @@ class Planner:
                 self.terrain = Terrain(grid, self.parameters)
             elif not self.terrain.absorb(grid):
                 return
-            self._adviser = self._new_adviser()
+            self.adviser = self._new_adviser()
 
     def plan(
         self, start: Sequence[float], goal: Sequence[float], previous: Plan | None = None
@@ -137,12 +137,12 @@ class Planner:
         return float(running_cost(terrain.costmap, cells)[-1]) * terrain.grid.resolution
 
     def heat_map(self, start: Sequence[float], goal: Sequence[float]) -> GridMap | None:
-        """The guide's P for a query, from 0 to 100, as a coarse map. None with `guide="none"`."""
+        """Where the guide expects a query's route, from 0 to 100. None with `guide="none"`."""
         with self._turn:
-            if self._adviser is None:
+            if self.adviser is None:
                 return None
             query = resolve(self.terrain, start, goal, self.parameters.tolerance)
-            window, chance = self._adviser.advise(query.source, query.target)
+            window, chance = self.adviser.chance(query.source, query.target)
             x, y = self.grid.to_metres(np.array([[window.x, window.y]]) * float(BLOCK))[0]
             resolution = self.grid.resolution * BLOCK * window.pitch
             values = np.rint(100 * chance).astype(np.int8)
@@ -162,15 +162,14 @@ class Planner:
             stats.unsmoothed_cost = octile(*apart) * terrain.grid.resolution
             return np.array([source, target])
 
-        ordering = unguided(parameters.heuristic_weight)
+        advice, regions = NO_ADVICE, terrain.regions
         hidden = sight == math.inf and math.hypot(*apart) > SHORT_TRIP
-        if self._adviser is not None and parameters.guide_weight > 0 and hidden:
-            ordering = self._adviser.steer(ordering, source, target, parameters.guide_weight)
-            stats.guided, stats.guide_ms = True, watch.lap_ms()
+        if self.adviser is not None and parameters.guide_weight > 0 and hidden:
+            advice = self.adviser.advise(source, target, parameters.guide_weight) or NO_ADVICE
+            stats.guided, stats.guide_ms = advice is not NO_ADVICE, watch.lap_ms()
 
-        regions = terrain.regions
-        route, stats.route_expansions = find_route(
-            regions, terrain.visits, ordering, source, target
+        route, stats.route_expansions = bounded_route(
+            regions, terrain.visits, (source, target), parameters.heuristic_weight, advice
         )
         stats.route_regions, stats.route_ms = len(route), watch.lap_ms()
 

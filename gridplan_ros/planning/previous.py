@@ -20,7 +20,7 @@ def nearest_index(points: NDArray[np.float64], point: Point) -> int:
 def rejoin(
     costmap: Costmap, earlier: NDArray[np.float64], fresh: NDArray[np.float64]
 ) -> NDArray[np.float64] | None:
-    """The fresh path's start and the rest of the earlier one, if that is safe and about as cheap."""
+    """The fresh path's start and the earlier one's rest, if that is safe and about as cheap."""
     if not np.abs(earlier[-1] - fresh[-1]).max() < 1e-6:
         return None
     start = (float(fresh[0, 0]), float(fresh[0, 1]))

@@ -1,4 +1,4 @@
-"""A query's two ends: checked, placed on the grid, and moved to free cells where they need to be."""
+"""A query's two ends: checked, placed on the grid, and moved to free cells if need be."""
 
 import math
 from collections.abc import Sequence

@@ -7,9 +7,9 @@ arrays and nothing of the map's size. Slot 0 is blocked, and stands for all othe
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.frontier import SQRT2, STEPS
 from gridplan_ros.jit import inlined, kernel
 from gridplan_ros.planning.costmap import MAX_COST, Costmap
-from gridplan_ros.planning.frontier import SQRT2, STEPS
 from gridplan_ros.planning.regions import BLOCK, NONE, Regions, block_at, block_corner
 from gridplan_ros.planning.route import Point
 
@@ -122,7 +122,7 @@ def _node_at(stride: int, blocks: NDArray[np.int64], point: Point) -> int:
 
 
 @inlined
-def _beside(around: NDArray[np.int32], node: int, dx: int, dy: int) -> np.uint64:
+def _beside(around: NDArray[np.int32], node: int | np.int64, dx: int, dy: int) -> np.uint64:
     x, y = (node & 7) + dx, (node >> 3 & 7) + dy
     slot = around[np.uint64(node >> 6), np.uint64((y >> 3) * 3 + (x >> 3) + 4)]
     return np.uint64(slot * SLOT + (y & 7) * BLOCK + (x & 7))
@@ -133,7 +133,7 @@ def _trace(
     around: NDArray[np.int32], came_by: NDArray[np.uint8], ends: tuple[int, int], goal: Point
 ) -> NDArray[np.float64]:
     points = np.empty((len(came_by), 2))
-    node, k = ends[1], len(points) - 1
+    node, k = np.int64(ends[1]), len(points) - 1
     x, y, heading = int(goal[0]) + 0.5, int(goal[1]) + 0.5, -1
     while node != ends[0]:
         if came_by[node] != heading:

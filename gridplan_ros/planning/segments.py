@@ -47,11 +47,14 @@ def on_map(cost: NDArray[np.uint8], point: Point) -> bool:
 
 
 @kernel
-def walk(costmap: Costmap, a: Point, b: Point, margin: float, give_up: int) -> tuple[float, int]:
+def walk(
+    costmap: Costmap, a: Point, b: Point, margin: float, give_up: int | np.int64
+) -> tuple[float, int]:
     """A segment's cost, and the highest cell code within `margin` of it.
 
     It stops, with an infinite cost, at a code of `give_up` or more, and for an end off the map.
     The cells it visits always share a side, so it cannot slip between two that touch at a corner.
+    Kernels pass `give_up` as an np.int64, or numba compiles this anew for each constant.
     """
     cost = costmap.cost
     if not (on_map(cost, a) and on_map(cost, b)):

@@ -38,7 +38,7 @@ def moved(poses: NDArray[np.float64], by: Pose) -> NDArray[np.float64]:
     """Poses [n, 3] in a frame whose own pose is `by`, as seen from outside it."""
     cos, sin = math.cos(by[2]), math.sin(by[2])
     with np.errstate(all="ignore"):
-        return poses @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) + by
+        return np.asarray(poses @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) + by)
 
 
 def _cells_of(data: Any, width: int, height: int, what: str) -> NDArray[np.int8]:

@@ -1,4 +1,4 @@
-"""The tree of frames, with a short history. tf2_ros is not at hand for bags or beside the wheels."""
+"""Frames and their recent history. It stands in for tf2_ros, which needs a ROS install."""
 
 import bisect
 import math
@@ -102,7 +102,7 @@ def _at(frame: str, history: list[Sample], time: float, tolerance: float) -> NDA
     before, after = np.array(history[k - 1].values), np.array(history[k].values)
     after[3:] *= math.copysign(1, before[3:] @ after[3:])
     share = (time - history[k - 1].time) / (history[k].time - history[k - 1].time)
-    return before + share * (after - before)
+    return np.asarray(before + share * (after - before))
 
 
 def _matrix(values: NDArray[np.float64]) -> NDArray[np.float64]:

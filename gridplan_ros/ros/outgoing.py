@@ -14,8 +14,6 @@ from std_msgs.msg import Header
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.robot.path_cdr import with_poses
 
-NO_POSES = np.empty((0, 3))
-
 
 def header(node: Node, frame: str) -> Header:
     """Stamped now, on the ROS clock."""

@@ -10,14 +10,14 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.planning.costmap import cost_rules
 from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.plan import Plan
+from gridplan_ros.planning.plan import NO_POSES, Plan
 from gridplan_ros.planning.planner import vet
 from gridplan_ros.planning.warm_up import warm_up
 from gridplan_ros.robot.messages import Pose
 from gridplan_ros.robot.parameters import FrameParameters
 from gridplan_ros.robot.scene import Follower, Scene
 from gridplan_ros.ros.inbox import Inbox, either_way, latched, now
-from gridplan_ros.ros.outgoing import NO_POSES, grid_message, header, path_bytes
+from gridplan_ros.ros.outgoing import grid_message, header, path_bytes
 from gridplan_ros.ros.process import run
 from gridplan_ros.ros.settings import Settings, on_change
 

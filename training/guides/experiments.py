@@ -1,43 +1,63 @@
 """The shipped guides."""
 
 from functools import partial
+from pathlib import Path
 
-from torch import Tensor
+import torch
+from torch import Tensor, nn
 
-from gridplan_ros.guide.tile import CHANNELS, MAP_CHANNELS, QUERY_CHANNELS
+from gridplan_ros.frontier import STEPS
+from gridplan_ros.guide.model import metadata
+from gridplan_ros.guide.tile import CHANNELS
 
 from ..datasets import Split
-from ..loop import Batch, Experiment
-from ..losses import bce
+from ..export import export
+from ..loop import Experiment, Run
 from ..methods import Adversarial, Supervised
 from ..pix2pix import Generator, discriminator
 from ..unet import UNet
-from .labels import world_samples
+from .labels import GOALS, world_samples
+from .through_wavefront import Spreading, lopsided_l1, pair
 
 
-def pair(batch: Batch) -> tuple[Tensor, Tensor]:
-    """Stored bytes as values from 0 to 1."""
-    return batch["tile"] / 255, batch["label"] / 255
+class _Ease(nn.Module):
+    """Starts near 1. A step that is thought closed is on no path, and would never learn."""
+
+    def forward(self, logits: Tensor) -> Tensor:
+        return torch.sigmoid(logits.float() + 2)
 
 
 def _worlds(size: int, maps: int) -> tuple[Split, Split]:
     make = partial(world_samples, size=size)
-    return Split(f"worlds-{size}-train", maps, make), Split(f"worlds-{size}-validation", 70, make)
+    return Split(f"worlds-{size}-train", maps, make), Split(f"worlds-{size}-validation", 100, make)
 
 
 def _attention_unet() -> Supervised:
-    widths, depths = (16, 16, 32, 48), (1, 1, 2, 3)
-    network = UNet(len(CHANNELS), widths, depths, gates=True, residual=False, light=True)
-    return Supervised(network, bce, rate=5e-3)
+    shape = {"widths": (16, 24, 32), "depths": (2, 1, 2), "outputs": len(STEPS)}
+    network = UNet(len(CHANNELS), gates=True, residual=False, light=True, **shape)  # type: ignore[arg-type]
+    return Supervised(Spreading(nn.Sequential(network, _Ease())), lopsided_l1, rate=5e-3)
 
 
 def _pix2pix() -> Adversarial:
-    generator = Generator((len(MAP_CHANNELS), len(QUERY_CHANNELS)), 1, bottleneck=2, width=16)
-    return Adversarial(generator, discriminator(len(CHANNELS) + 1, 8), rate=1e-3)
+    generator = Generator((3, len(CHANNELS) - 3), len(STEPS), bottleneck=4, width=24)
+    nn.init.ones_(generator.head.bias)  # type: ignore[arg-type]
+    judge = discriminator(len(CHANNELS) + 2 * GOALS, 8)
+    return Adversarial(Spreading(generator), judge, lopsided_l1, rate=2e-3, loss_weight=3000)
+
+
+def export_guide(run: Run, file: Path) -> None:
+    """Write a finished run's guide, without the wavefront, which the planner has."""
+    tiles = run.examples[:, : len(CHANNELS)]
+    export(
+        run.method.network.get_submodule("guide").cpu().eval(),
+        tiles,
+        file,
+        metadata(tiles.shape[-1]),
+    )
 
 
 ATTENTION_UNET = Experiment(
-    "attention_unet", _attention_unet, *_worlds(40, 3000), pair, 10, 32, "cosine"
+    "attention_unet", _attention_unet, *_worlds(40, 5000), pair, 12, 16, "cosine"
 )
-PIX2PIX = Experiment("pix2pix", _pix2pix, *_worlds(64, 1500), pair, 4, 16, "cosine")
+PIX2PIX = Experiment("pix2pix", _pix2pix, *_worlds(64, 3000), pair, 6, 8, "cosine")
 EXPERIMENTS = [ATTENTION_UNET, PIX2PIX]

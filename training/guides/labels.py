@@ -1,70 +1,87 @@
-"""Training samples for a guide: the planner's own tiles, labelled by exact search."""
-
-from itertools import combinations
+"""Training samples for a guide: the planner's own tiles, with exact costs-to-go."""
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
-from gridplan_ros.planning.advice import Tiler
+from gridplan_ros.frontier import SQRT2
+from gridplan_ros.guide.tile import window_for
+from gridplan_ros.planning.advice import block_of, bounds, tile_of
 from gridplan_ros.planning.parameters import Parameters
 from gridplan_ros.planning.regions import BLOCK, region_at
-from gridplan_ros.planning.route import NOWHERE, Point, find_route, unguided
+from gridplan_ros.planning.route import NO_ADVICE, NOWHERE, Point, find_route
 from gridplan_ros.planning.terrain import Terrain
 
 from ..datasets import Samples
 from .worlds import random_world
 
-PLACES = 8  # per world; every pair of them is a query
-DETOUR_SCALE = 0.02  # a cell whose best path is this share too long gets P = 1 / e
-FEWEST_REGIONS = 200
+GOALS = 6  # in each sample
+FEWEST_REGIONS = 100
 
 
-def random_places(terrain: Terrain, rng: Generator, count: int) -> list[Point]:
-    """Free points in the largest component, or none if that is too small to need a guide."""
+def random_places(terrain: Terrain, rng: Generator) -> list[Point]:
+    """GOALS free points in the largest component, or none if that is too small to need a guide."""
     regions = terrain.regions
     sizes = np.bincount(regions.component, minlength=1)
     if sizes.max() < FEWEST_REGIONS:
         return []
-    members = rng.permutation(np.flatnonzero(regions.component == sizes.argmax()))
-    sites = ((region, tuple(regions.site[region, :2].tolist())) for region in members[: 4 * count])
-    return [site for region, site in sites if region_at(regions, *site) == region][:count]
+    members = rng.choice(np.flatnonzero(regions.component == sizes.argmax()), 10 * GOALS)
+    sites = ((region, tuple(regions.site[region, :2].tolist())) for region in members)
+    return [site for region, site in sites if region_at(regions, *site) == region][:GOALS]
 
 
-def labelled_tiles(terrain: Terrain, places: list[Point], rng: Generator, size: int) -> Samples:
-    """For each pair of places, the tile and each tile cell's P, which falls with its detour."""
-    regions, tiler = terrain.regions, Tiler(terrain.regions, size)
-    inside = regions.component == terrain.component_at(places[0])
-    blocks = regions.site[inside, :2].astype(np.int32).T // BLOCK
-    distances = []
-    for place in places:
-        find_route(regions, terrain.visits, unguided(0.0), place, NOWHERE)
-        distances.append(terrain.visits.g[: len(inside)][inside].astype(np.float32))
-    tiles, labels = [], []
-    for pair in combinations(range(len(places)), 2):
-        a, b = rng.permutation(pair)
-        query = tiler.locate(places[a], places[b])
-        window, through = query[1], distances[a] + distances[b]
-        detour = (through - through.min()) / (DETOUR_SCALE * through.min() + 1)
-        near = detour < 6
-        column, row = (blocks[:, near] - [[window.x], [window.y]]) // window.pitch
-        shown = (column >= 0) & (column < size) & (row >= 0) & (row < size)
-        label = np.zeros((1, size, size), np.float32)
-        np.maximum.at(label[0], (row[shown], column[shown]), np.exp(-detour[near][shown]))
-        tiles.append(tiler.tile(query))
-        labels.append(label)
-    stacks = {"tile": np.array(tiles), "label": np.array(labels)}
-    return {key: np.rint(255 * stack).astype(np.uint8) for key, stack in stacks.items()}
+def _octile(apart: NDArray[np.floating]) -> NDArray[np.floating]:
+    dx, dy = np.abs(apart)
+    return np.asarray(np.maximum(dx, dy) + (SQRT2 - 1) * np.minimum(dx, dy))
+
+
+def labelled_tiles(
+    terrain: Terrain, goals: list[Point], size: int, shifts: list[tuple[int, ...]]
+) -> Samples:
+    """The whole component's tile, once for each shift of its x, y and pitch in blocks.
+
+    For each goal, a tile cell's label is its own straight way there in tile cells, plus the least
+    that any region in it has to go beyond its straight way.
+    """
+    regions, component = terrain.regions, terrain.component_at(goals[0])
+    inside = regions.component == component
+    sites, (low, high) = regions.site[inside, :2].T, bounds(regions, component)
+    excesses = []
+    for goal in goals:
+        find_route(regions, terrain.visits, (goal, NOWHERE), 0.0, NO_ADVICE, np.inf)
+        excesses.append(
+            terrain.visits.g[: len(inside)][inside] - _octile(sites - np.c_[list(goal)])
+        )
+    tiles, labels, ends = [], [], []
+    for dx, dy, more in shifts:
+        whole = window_for(low, high, low, high, size)
+        pitch = whole.pitch + more
+        room = pitch * size - 1 - np.subtract(high, low)
+        x, y = (np.array(low) - np.minimum((dx, dy), np.minimum(room, low))).tolist()
+        window = whole._replace(x=x, y=y, pitch=pitch)
+        column, row = (sites.astype(int) // BLOCK - [[x], [y]]) // pitch
+        cells = [window.cell_of(block_of(goal)) for goal in goals]
+        label = np.full((len(goals), size * size), np.inf)
+        for picture, excess, cell in zip(label, excesses, cells, strict=True):
+            np.minimum.at(picture, row * size + column, excess / (pitch * BLOCK))
+            picture += _octile(np.indices((size, size))[::-1].reshape(2, -1) - np.c_[list(cell)])
+        tiles.append(np.rint(255 * tile_of(regions, component, window)).astype(np.uint8))
+        labels.append(np.nan_to_num(label, posinf=0).clip(0, 1e4).reshape(-1, size, size))
+        ends.append(cells)
+    return {"tile": np.array(tiles), "to_go": np.array(labels, np.float16), "goals": np.array(ends)}
 
 
 def world_samples(rng: Generator, size: int) -> Samples:
     """The samples of one generated world, for a robot of random size."""
     while True:
         robot = Parameters(
-            robot_radius=rng.uniform(0.1, 0.3),
-            inflation_radius=rng.uniform(0.4, 1.0),
+            robot_radius=rng.uniform(0.05, 0.3),
+            inflation_radius=rng.uniform(0.3, 1.0),
+            cost_travel_multiplier=rng.choice([0, 1, 2, 2, 2, 3]),
             allow_unknown=rng.random() < 0.05,
         )
         terrain = Terrain(random_world(rng), robot)
-        places = random_places(terrain, rng, PLACES)
-        if len(places) == PLACES:
-            return labelled_tiles(terrain, places, rng, size)
+        goals = random_places(terrain, rng)
+        if len(goals) == GOALS:
+            shifts = [(*rng.integers(12, size=2).tolist(), more) for more in (0, 0, 1, 3)]
+            return labelled_tiles(terrain, goals, size, shifts)

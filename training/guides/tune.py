@@ -1,5 +1,6 @@
 """Fine-tuning the shipped Attention U-Net on one site."""
 
+import math
 import tempfile
 from dataclasses import replace
 from functools import partial
@@ -13,23 +14,19 @@ from gridplan_ros.errors import MapError
 from gridplan_ros.evaluation.bench import UNGUIDED, bench
 from gridplan_ros.evaluation.report import table
 from gridplan_ros.evaluation.workloads import workloads
-from gridplan_ros.guide.model import metadata
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planning.parameters import Parameters
 from gridplan_ros.planning.terrain import Terrain
 
 from ..datasets import Samples, Split
-from ..export import export
 from ..loop import Run
 from ..methods import Method
-from .experiments import ATTENTION_UNET
-from .labels import labelled_tiles, random_places
+from .experiments import ATTENTION_UNET, export_guide
+from .labels import GOALS, labelled_tiles, random_places
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("attention_unet.pt")
 TILE_SIZE = 40
-PLACES = 32  # in a group; each pair of them is a query
-STEPS_PER_GROUP = 100
-MOST_GROUPS = 60
+MOST_SAMPLES = 480  # each has several goals, with the cost-to-go from everywhere
 FRESH_QUERIES = 200
 WORTHWHILE = 1.05  # times fewer expansions than the generic guide
 
@@ -41,17 +38,17 @@ def _shipped() -> Method:
 
 
 def _site_samples(rng: np.random.Generator, terrain: Terrain) -> Samples:
-    places = random_places(terrain, rng, PLACES)
-    if len(places) < 2:
+    goals = random_places(terrain, rng)
+    if len(goals) < GOALS:
         raise MapError("the robot has so little room on this map that no guide can help")
-    return labelled_tiles(terrain, places, rng, TILE_SIZE)
+    return labelled_tiles(terrain, goals, TILE_SIZE, [(0, 0, 0)])
 
 
 def tune(grid: GridMap, values: dict[str, Any], file: Path, steps: int, workers: int) -> None:
     """Train on random queries for a robot of these parameters, and write the guide."""
     make = partial(_site_samples, terrain=Terrain(grid, Parameters(**values)))
-    groups = min(steps // STEPS_PER_GROUP + 1, MOST_GROUPS)
-    batches = groups * PLACES * (PLACES - 1) / 2 / ATTENTION_UNET.batch_size
+    groups = min(steps, MOST_SAMPLES)
+    batches = math.ceil(groups / ATTENTION_UNET.batch_size)
     experiment = replace(
         ATTENTION_UNET,
         name="tuning",
@@ -62,7 +59,8 @@ def tune(grid: GridMap, values: dict[str, Any], file: Path, steps: int, workers:
     )
     with tempfile.TemporaryDirectory() as scratch:
         run = Run(experiment, Path(scratch), workers)
-        export(run.fit(), run.examples, file, metadata(TILE_SIZE))
+        run.fit()
+        export_guide(run, file)
 
 
 def compare(map_file: Path, values: dict[str, Any], guide: Path) -> str:

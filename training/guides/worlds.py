@@ -129,7 +129,7 @@ def maze(site: Site, rng: Generator) -> None:
     for reach, fill in ((half + 0.15, WALL), (half, FREE)):
         for low, high in carved:
             site.box((low[0] - reach, low[1] - reach, high[0] + reach, high[1] + reach), fill)
-    _clutter(site, rng, rng.integers(30), 0.4)
+    _clutter(site, rng, int(rng.integers(30)), 0.4)
 
 
 def rocks(site: Site, rng: Generator) -> None:

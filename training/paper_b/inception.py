@@ -22,7 +22,7 @@ _C = ("1x1", "7x7_1 7x7_2 7x7_3", "7x7dbl_1 7x7dbl_2 7x7dbl_3 7x7dbl_4 7x7dbl_5"
 _D = ("3x3_1 3x3_2!", "7x7x3_1 7x7x3_2 7x7x3_3 7x7x3_4!", "max")
 _E = ("1x1", "3x3_1 3x3_2a+3x3_2b", "3x3dbl_1 3x3dbl_2 3x3dbl_3a+3x3dbl_3b", "_pool")
 _BLOCKS = {"5b": _A, "5c": _A, "5d": _A, "6a": _B, "6b": _C, "6c": _C, "6d": _C, "6e": _C}
-_BLOCKS |= {"7a": _D, "7b": _E, "7c": _E}  # type: ignore[dict-item]
+_BLOCKS |= {"7a": _D, "7b": _E, "7c": _E}
 
 
 class Inception(nn.Module):

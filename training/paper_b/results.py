@@ -36,7 +36,7 @@ def write(space: Workspace, folder: Path) -> str:
     """
     inception = Inception()
     rows: list[list[Any]] = [[f"paper: {e.name[2:]}", fid, success] for e, fid, success in PAPER]
-    searches = []
+    searches: list[list[Any]] = []
     for experiment in [SHORT, *(e for e, _, _ in PAPER if space.has_begun(e))]:
         likeness, searched = _score(space, experiment, inception, folder)
         rows, searches = rows + likeness, searches + searched
@@ -57,7 +57,7 @@ def _score(
     truths, ends = samples["picture"][::QUERIES_PER_MAP], samples["ends"][::QUERIES_PER_MAP]
     x, real = pair({"picture": torch.from_numpy(truths)})
     hours = trained.progress.cpu_seconds / 3600
-    name = f"ours: {experiment.name}, {len(trained.progress.validation_errors)} epochs, {hours:.2f} CPU hours"
+    name = f"ours: {experiment.name}, {experiment.epochs:g} epochs, {hours:.2f} CPU hours"
     fake = _through(trained.predictor, x, "drawing")
     blank = in_colour(torch.from_numpy(np.where(truths == PATH, GROUND, truths)))
     wanted, likeness = _through(inception, real, "features").double().numpy(), []

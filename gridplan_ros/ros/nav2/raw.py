@@ -13,8 +13,10 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.type_support import check_for_type_support
 
+from gridplan_ros.planning.plan import NO_POSES
 from gridplan_ros.robot.path_cdr import PREAMBLE, with_poses, without_poses
 
+_AFTER_STATUS = PREAMBLE + 4  # where the result starts in an action's response
 _POINTER = ctypes.c_void_p
 _ROS = ctypes.CDLL(rclpy_implementation.__file__)  # finds the symbols of rmw and rcutils too
 _TO_PYTHON = ctypes.PYFUNCTYPE(ctypes.py_object, _POINTER)
@@ -62,43 +64,49 @@ def _with_converter(kind: Any, name: str, converter: Callable[..., Any]) -> Any:
     return metaclass(kind.__name__, (kind,), {"__module__": kind.__module__})
 
 
-def taking_poses(service: Any) -> Any:
-    """A service type whose request starts with a path. Its callback gets (request, poses [n, 3]).
-
-    The request's own `path` has its header and no poses.
-    """
-    check_for_type_support(service)
-    support = _type_support(service.Request)
+def _reading(kind: Any, at: int) -> Any:
+    """A message class that arrives as (the message with its path emptied, poses [n, 3])."""
+    support = _type_support(kind)
 
     def to_python(struct: int) -> Any:
         out = _Bytes(allocator=_ROS.rcutils_get_default_allocator())
         _ROS.rmw_serialize(_POINTER(struct), support, ctypes.byref(out))
         data = ctypes.string_at(out.buffer, out.length)
         _ROS.rcutils_uint8_array_fini(ctypes.byref(out))
-        empty, poses = without_poses(data)
-        return deserialize_message(empty, service.Request), poses
+        empty, poses = without_poses(data, at)
+        return deserialize_message(empty, kind), poses
 
-    request = _with_converter(service.Request, "_CONVERT_TO_PY", _TO_PYTHON(to_python))
-    return _subclass(service, Request=request)
+    return _with_converter(kind, "_CONVERT_TO_PY", _TO_PYTHON(to_python))
+
+
+def _with_response(action: Any, response: Any, **attributes: Any) -> Any:
+    check_for_type_support(action)
+    service = _subclass(action.Impl.GetResultService, Response=response)
+    return _subclass(action, Impl=_subclass(action.Impl, GetResultService=service), **attributes)
+
+
+def taking_poses(service: Any) -> Any:
+    """For the server of a service whose request starts with a path: it gets (request, poses)."""
+    check_for_type_support(service)
+    return _subclass(service, Request=_reading(service.Request, PREAMBLE))
+
+
+def taking_result(action: Any) -> Any:
+    """For the client of an action whose result starts with a path: it gets (response, poses)."""
+    return _with_response(action, _reading(action.Impl.GetResultService.Response, _AFTER_STATUS))
 
 
 def giving_poses(action: Any) -> Any:
-    """An action type whose result starts with a path, which is filled from the result's `poses`."""
-    check_for_type_support(action)
-    service = action.Impl.GetResultService
-    support = _type_support(service.Response)
+    """For the server of such an action: the path is filled from the result's `poses`."""
+    kind, names = action.Impl.GetResultService.Response, action.Result.get_fields_and_field_types()
+    support = _type_support(kind)
 
     def from_python(response: Any, struct: int) -> bool:
-        empty = serialize_message(service.Response(status=response.status, result=_plain(response)))
-        poses = getattr(response.result, "poses", ())
-        data = with_poses(empty, poses, PREAMBLE + 4)  # type: ignore[arg-type]
-        source = _Bytes(ctypes.cast(data, _POINTER), len(data), len(data))  # type: ignore[arg-type]
+        plain = action.Result(**{name: getattr(response.result, name) for name in names})
+        empty = serialize_message(kind(status=response.status, result=plain))
+        data: Any = with_poses(empty, getattr(response.result, "poses", NO_POSES), _AFTER_STATUS)
+        source = _Bytes(ctypes.cast(data, _POINTER), len(data), len(data))
         return bool(_ROS.rmw_deserialize(ctypes.byref(source), support, _POINTER(struct)) == 0)
 
-    def _plain(response: Any) -> Any:
-        names = action.Result.get_fields_and_field_types()
-        return action.Result(**{name: getattr(response.result, name) for name in names})
-
-    response = _with_converter(service.Response, "_CONVERT_FROM_PY", _FROM_PYTHON(from_python))
-    impl = _subclass(action.Impl, GetResultService=_subclass(service, Response=response))
-    return _subclass(action, Impl=impl, Result=_subclass(action.Result))
+    response = _with_converter(kind, "_CONVERT_FROM_PY", _FROM_PYTHON(from_python))
+    return _with_response(action, response, Result=_subclass(action.Result))

@@ -47,7 +47,7 @@ def split_settings(file: Path, root: str, namespace: str) -> tuple[dict[str, Any
     """
     server = node_parameters(file, f"{root}/planner_server")
     costmap = node_parameters(file, root + COSTMAP_NODE)
-    if not costmap:
+    if costmap == node_parameters(file, f"{root}/any/other"):  # nothing, or only wildcards
         raise ParameterError(f"{file} has no global_costmap: global_costmap: ros__parameters block")
     try:
         update = float(costmap.get("update_frequency", 5.0))

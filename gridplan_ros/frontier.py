@@ -1,4 +1,4 @@
-"""What both A* searches share: the priority queue and the distance heuristic."""
+"""What the searches share: the priority queue and the distance heuristic."""
 
 import math
 
@@ -26,7 +26,7 @@ def octile(dx: float, dy: float) -> float:
 
 
 @inlined
-def push(heap: NDArray[np.int64], size: int, priority: float, node: int) -> int:
+def push(heap: NDArray[np.int64], size: int, priority: float, node: int | np.int64) -> int:
     """Add a node to the binary heap in heap[1:size + 1], and return the new size."""
     _rise(heap, size + 1, (np.float64(priority).view(np.int64) & ~NODE_BITS) | node)
     return size + 1

@@ -1,0 +1,73 @@
+"""Maps, guides and SciPy's answers for the tests."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+
+from gridplan_ros import GridMap
+from gridplan_ros.guide.model import metadata
+from gridplan_ros.guide.tile import CHANNELS
+
+ROOT = Path(__file__).parents[2]
+OFFICE = ROOT / "examples" / "office.yaml"
+SHARED_MAPS = ROOT.parent / "shared" / "maps"
+POINT_ROBOT = {"robot_radius": 0, "inflation_radius": 0}
+
+
+def room(width=10.0, height=6.0, *boxes, resolution=0.05, origin=(0, 0, 0)):
+    """Open ground with boxes (left, bottom, right, top[, value]) in metres."""
+    cells = np.zeros((round(height / resolution), round(width / resolution)), np.int8)
+    for box in boxes:
+        left, bottom, right, top = (round(v / resolution) for v in box[:4])
+        cells[bottom:top, left:right] = box[4] if box[4:] else 100
+    return GridMap(cells, resolution, origin)
+
+
+def random_cells(rng, most=150):
+    """Walls, specks and unknown patches, on a map of any shape."""
+    shape = rng.integers(1, most, 2)
+    cells = np.where(rng.random(shape) < rng.choice([0, 0.002, 0.02, 0.3]), 100, 0).astype(np.int8)
+    for _ in range(rng.integers(12)):
+        (y, x), (tall, wide) = rng.integers(shape), rng.permutation(rng.integers(1, [4, most]))
+        cells[y : y + tall, x : x + wide] = rng.choice([100, 100, 70, 99, 30, -1, 0])
+    return cells
+
+
+def least_costs(weights, cell):
+    """SciPy's Dijkstra from (row, column): 8-connected, with no corner cutting."""
+    w = np.pad(weights, 1, constant_values=np.inf)
+    ys, xs = np.nonzero(np.isfinite(w))
+    edges = []
+    for dy, dx in ((0, 1), (1, 0), (1, 1), (1, -1)):
+        ok = np.isfinite(w[ys + dy, xs + dx] + w[ys + dy, xs] + w[ys, xs + dx])
+        y, x = ys[ok], xs[ok]
+        cost = (w[y, x] + w[y + dy, x + dx]) / 2 * np.hypot(dx, dy)
+        edges.append((cost, y * w.shape[1] + x, (y + dy) * w.shape[1] + x + dx))
+    cost, a, b = map(np.concatenate, zip(*edges, strict=True))
+    graph = sparse.csr_matrix((cost, (a, b)), (w.size, w.size))
+    source = (cell[0] + 1) * w.shape[1] + cell[1] + 1
+    return dijkstra(graph, False, source).reshape(w.shape)[1:-1, 1:-1]
+
+
+def constant_guide(file, output, **stated):
+    """A guide file that gives this output, whatever it is shown."""
+    size = output.shape[-1]
+    value = numpy_helper.from_array(output.astype(np.float32))
+    graph = helper.make_graph(
+        [helper.make_node("Constant", [], ["p"], value=value)],
+        "constant",
+        [helper.make_tensor_value_info("tile", TensorProto.FLOAT, [1, len(CHANNELS), size, size])],
+        [helper.make_tensor_value_info("p", TensorProto.FLOAT, output.shape)],
+    )
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    helper.set_model_props(model, metadata(size) | stated)
+    onnx.save(model, file)
+    return str(file)
+
+
+def length_of(poses):
+    return np.hypot(*np.diff(poses[:, :2], axis=0).T).sum()

@@ -1,0 +1,178 @@
+import json
+import signal
+import subprocess
+import sys
+from dataclasses import fields
+
+import numpy as np
+import pytest
+
+from gridplan_ros import GridMap, Planner
+from gridplan_ros.cli import main
+from gridplan_ros.planning.parameters import Parameters
+from gridplan_ros.robot.parameters import FrameParameters
+from gridplan_ros.ros.nav2.blocks import Approach, ServerParameters
+from support import OFFICE, ROOT, SHARED_MAPS
+
+PLAN = ["plan", str(OFFICE), "--start", "-1.3e1", "-8", "--goal", "13", "8", "1"]
+
+
+def json_of(capsys, *arguments):
+    assert main([*map(str, arguments), "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def python(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=300)
+
+
+def test_plan_gives_what_the_api_gives(tmp_path, capsys):
+    result = json_of(capsys, *PLAN, "--robot-radius", 0.3, "--plot", tmp_path / "p.png")
+    plan = Planner(GridMap.load(OFFICE), robot_radius=0.3).plan((-13, -8), (13, 8, 1))
+    assert (result["poses"], result["length"], result["cost"]) == (
+        plan.poses.tolist(),
+        plan.length,
+        plan.cost,
+    )
+    assert result["stats"]["route_expansions"] == plan.stats.route_expansions
+    assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        (["--goal", "99", "0"], "GoalOutsideMap"),
+        (["--goal", "1"], "(x, y)"),
+        (["--start", "nan", "0"], "finite"),
+        (["--guide", str(OFFICE)], "office.yaml"),
+        (["--tolerance", "-1"], "tolerance"),
+        (["--plot", str(OFFICE.with_suffix(".png"))], "an input"),
+        (["--plot", "no/such/folder.png"], "folder"),
+    ],
+)
+def test_a_failure_is_one_line(capsys, more, cause):
+    assert main(PLAN + more) == 1
+    out, error = capsys.readouterr()
+    assert (out, error.count("\n")) == ("", 1)
+    assert cause in error
+
+
+def test_help_is_light_and_planning_needs_neither_ros_nor_torch():
+    loaded = "print(sorted({{{}}} & set(sys.modules)))"
+    helped = (
+        "import sys; from gridplan_ros.cli import main\ntry: main(['plan', '--help'])\nfinally: "
+    )
+    assert python(helped + loaded.format("'numpy', 'numba', 'yaml'")).stdout.endswith("[]\n")
+    planned = f"import sys; from gridplan_ros.cli import main; main({PLAN}); "
+    assert python(planned + loaded.format("'torch', 'rclpy', 'numba'")).stdout.endswith(
+        "['numba']\n"
+    )
+
+
+def test_training_without_torch_says_what_to_install():
+    done = python(
+        "import sys; sys.modules['torch'] = None; "
+        "from gridplan_ros.cli import main; sys.exit(main(['reproduce', 'a']))"
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "[train]" in done.stderr
+
+
+def test_no_kernel_is_left_to_compile_after_the_warm_up():
+    code = f"""
+import numpy as np
+from gridplan_ros import GridMap, Planner, PlanningError
+from gridplan_ros.planning.warm_up import warm_up
+import gridplan_ros.planning.planner, numba, sys
+warm_up(print)
+kernels = [k for name, m in list(sys.modules.items()) if name.startswith("gridplan_ros")
+           for k in vars(m).values() if isinstance(k, numba.core.dispatcher.Dispatcher)]
+before = [len(k.signatures) for k in kernels]
+grid, rng, plan = GridMap.load({str(OFFICE)!r}), np.random.default_rng(0), None
+planner = Planner(grid, guide="pix2pix", cost_travel_multiplier=3)
+read_only = np.frombuffer(grid.occupancy.tobytes(), np.int8).reshape(412, -1)
+planner.update(GridMap(read_only, 0.05, (-15, -10, 0.1)))
+for start in rng.uniform(-9, 9, (200, 2)):
+    try:
+        plan = planner.plan(start, (13, 8) if rng.random() < 0.5 else start[::-1], plan)
+        planner.heat_map(start, (13, 8))
+    except PlanningError:
+        pass
+print([k.__name__ for k, n in zip(kernels, before) if len(k.signatures) != n])
+"""
+    done = python(code)
+    assert done.stdout.endswith("[]\n"), done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_a_command_cleanly(tmp_path, number):
+    command = [
+        sys.executable,
+        "-m",
+        "gridplan_ros.cli",
+        "tune",
+        OFFICE,
+        "-o",
+        tmp_path / "site.onnx",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        process.stderr.read(1)  # its progress bar
+        process.send_signal(number)
+        assert b"Traceback" not in process.stderr.read()
+    assert process.returncode == 128 + number
+    assert not list(tmp_path.iterdir())
+
+
+def test_bench_judges_every_planner_on_the_same_queries(tmp_path, capsys):
+    outputs = [word for kind in ("csv", "html") for word in (f"--{kind}", tmp_path / f"b.{kind}")]
+    arguments = [
+        "bench",
+        OFFICE,
+        "--queries",
+        12,
+        "--any-length",
+        "--plot",
+        tmp_path / "b.png",
+        *outputs,
+    ]
+    result = json_of(capsys, *arguments)
+    rows = {row["planner"]: row for row in result["overall"]}
+    assert list(rows) == ["exact A*", "attention_unet", "unguided", "weighted 1.5", "pyastar2d"]
+    assert len({row["solved"] for row in rows.values()}) == 1
+    assert rows["unguided"]["wrong"] == 0
+    assert 1 <= rows["unguided"]["unsmoothed_mean"] < 1.01
+    assert rows["attention_unet"]["fewer"] > 2
+    assert len((tmp_path / "b.csv").read_text().splitlines()) == 1 + 5 * 12
+    again = json_of(capsys, *arguments)
+    assert [q.get("cost") for q in again["queries"]] == [q.get("cost") for q in result["queries"]]
+
+
+def test_bench_holds_the_exact_search_to_a_scenario_file(tmp_path, capsys):
+    (tmp_path / "a.map").write_text("type octile\nheight 3\nwidth 4\nmap\n.@..\n.@..\n....\n")
+    lines = (f"0 a.map 4 3 0 0 3 0 {length}\n" for length in (5 + 2**0.5, 6))
+    (tmp_path / "a.map.scen").write_text("version 1\n" + "".join(lines))
+    exact = [q for q in json_of(capsys, "bench", tmp_path)["queries"] if q["planner"] == "exact A*"]
+    assert [q["wrong"] for q in exact] == [False, True]
+
+
+@pytest.mark.parametrize("file", sorted(SHARED_MAPS.glob("movingai/*.scen")), ids=lambda f: f.stem)
+def test_moving_ai_scenarios(capsys, file):
+    for row in json_of(capsys, "bench", file, "--queries", 10)["overall"]:
+        assert (row["solved"], row["wrong"] or 0) == (10, 0)
+
+
+def test_the_other_suites_measure_everything(capsys):
+    (row,) = json_of(capsys, "bench", OFFICE, "--suite", "changes", "--queries", 2)["changes"]
+    assert np.isfinite([value for value in row.values() if not isinstance(value, str)]).all()
+    rows = json_of(capsys, "bench", OFFICE, "--suite", "ros", "--queries", 2)["ros"]
+    assert [row["samples"] for row in rows[:5]] == [2, 2, 2, 2, 8]
+
+
+def test_the_reference_table_is_the_declaration():
+    """After a change of a parameter, paste the lines that this test shows."""
+    page = (ROOT / "docs" / "parameters.md").read_text()
+    for kind in (Parameters, FrameParameters, ServerParameters, Approach):
+        for f in fields(kind):
+            limits = "{} to {}".format(*f.metadata["limits"]) if f.metadata["limits"] else ""
+            default = str(f.default).lower()
+            assert f"| `{f.name}` | {default} | {limits} | {f.metadata['doc']} |" in page
