@@ -261,3 +261,12 @@ def test_a_planner_with_a_turning_radius_fails_at_configure(nav2, plugin):
     assert not nav2.change("configure")
     assert nav2.state() == "unconfigured"
     assert "turning radius" in nav2.log
+
+
+def test_a_shutdown_while_a_goal_waits(nav2):
+    nav2.bring_up({"costmap_update_timeout": 1000.0})
+    answer = nav2.result(nav2.ask((9, 1))).get_result_async()
+    nav2.idle(0.2)
+    assert nav2.change("active_shutdown")
+    assert nav2.result(answer).status == GoalStatus.STATUS_ABORTED
+    assert nav2.state() == "finalized"

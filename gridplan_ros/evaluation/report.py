@@ -130,9 +130,8 @@ class Report:
             "</ul>",
         ]
         for name, rows in self.tables.items():
-            parts.append(
-                f"<h2>{name.capitalize().replace('_', ' ')}</h2><section>{table(rows, 'html')}</section>"
-            )
+            heading = name.capitalize().replace("_", " ")
+            parts.append(f"<h2>{heading}</h2><section>{table(rows, 'html')}</section>")
         if self.chart:
             parts.append(f'<img alt="Expansions and time against cost" src="{self.chart}">')
         images = "".join(f'<image id="m{k}" {image}/>' for image, k in self._backdrops.items())
@@ -148,7 +147,7 @@ class Report:
             partial.write_text("\n".join(parts), "utf-8", "replace")
 
     def _remarks(self) -> list[str]:
-        facts = [f"{name}: {_plain(value)}" for name, value in self.facts.items()]
+        facts = [f"{name}: {_plain(value)}" for name, value in self.facts.items() if value]
         return facts + [f"note: {note}" for note in self.notes]
 
 

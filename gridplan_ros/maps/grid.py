@@ -68,7 +68,7 @@ class GridMap:
     def to_metres(self, cells: NDArray[np.float64]) -> NDArray[np.float64]:
         """The inverse of `to_cells`."""
         x, y, yaw = self.origin
-        return _rotated(cells * self.resolution, yaw) + np.array([x, y])
+        return np.asarray(_rotated(cells * self.resolution, yaw) + np.array([x, y]))
 
     def __repr__(self) -> str:
         height, width = self.occupancy.shape

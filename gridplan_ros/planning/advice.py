@@ -15,7 +15,7 @@ from gridplan_ros.jit import kernel
 from gridplan_ros.planning.regions import BLOCK, NONE, Regions, region_at, stepped
 from gridplan_ros.planning.route import Advice, Point
 
-NEAR = 4  # tile cells; about a nearer goal the tile is too coarse to help
+NEAR = 8  # tile cells; about a nearer goal the tile is too coarse to help
 DETOUR_SCALE = 0.05  # the heat map falls to 1 / e where a path would be this share too long
 
 

@@ -14,13 +14,14 @@ def warm_up(tell: Callable[[str], object]) -> None:
     """Load the kernels from their cache, or `tell` the user and compile them."""
     if not any(CACHE_FOLDER.glob("*/footprint.*.nbc")):
         tell("Compiling the planner's kernels. This takes about half a minute, once per install.")
-    occupancy = np.zeros((80, 80), np.int8)
+    occupancy = np.zeros((80, 160), np.int8)
     planner = Planner(GridMap(occupancy, 0.1))
     occupancy[:60, 40] = OCCUPIED
     planner.update(GridMap(occupancy, 0.1))
-    band, behind_wall, on_wall = (3.9, 0.5), (7.0, 1.0), (4.05, 5.0)
+    band, behind_wall, on_wall = (3.9, 0.5), (15.0, 1.0), (4.05, 5.0)
     plan = planner.plan(band, behind_wall)
     planner.plan(band, behind_wall, previous=plan)
+    planner.heat_map(band, behind_wall)
     planner.plan(behind_wall, on_wall)
     planner.plan((0.5, 0.5), (1.5, 1.5))
     touches_obstacle(planner.terrain, plan.poses, np.eye(3, 2))

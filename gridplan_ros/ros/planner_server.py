@@ -63,7 +63,13 @@ class PlannerServer(LifecycleNode):
     def on_cleanup(self, state: Any) -> TransitionCallbackReturn:
         return self._enter(UNCONFIGURED)
 
-    on_shutdown = on_error = on_cleanup
+    on_error = on_cleanup
+
+    def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
+        # The actions stay until the node goes, so that the goals aborted here get their answers.
+        self._stop(INACTIVE)
+        self._costmap.want(UNCONFIGURED)
+        return TransitionCallbackReturn.SUCCESS
 
     def destroy_node(self) -> None:
         self._stop(UNCONFIGURED)

@@ -57,7 +57,7 @@ def export_guide(run: Run, file: Path) -> None:
 
 
 ATTENTION_UNET = Experiment(
-    "attention_unet", _attention_unet, *_worlds(40, 5000), pair, 12, 16, "cosine"
+    "attention_unet", _attention_unet, *_worlds(40, 5000), pair, 9, 16, "cosine"
 )
-PIX2PIX = Experiment("pix2pix", _pix2pix, *_worlds(64, 3000), pair, 6, 8, "cosine")
+PIX2PIX = Experiment("pix2pix", _pix2pix, *_worlds(64, 2500), pair, 5, 8, "cosine")
 EXPERIMENTS = [ATTENTION_UNET, PIX2PIX]

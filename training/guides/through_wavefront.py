@@ -15,7 +15,7 @@ from gridplan_ros.jit import kernel
 from ..loop import Batch
 
 # Too high a cost-to-go sends the search the long way round. Too low a one only slows it.
-OVERESTIMATE_WEIGHT = 3.0
+OVERESTIMATE_WEIGHT = 9.0
 
 
 def _as_picture(to_go: Tensor) -> Tensor:

@@ -142,7 +142,14 @@ def rocks(site: Site, rng: Generator) -> None:
         site.polygon([a, b, b + 0.1, a + 0.1], WALL)
 
 
-KINDS: tuple[Callable[[Site, Generator], None], ...] = (office, office, warehouse, maze, rocks)
+def shop(site: Site, rng: Generator) -> None:
+    """Shelves, tables and chairs, so close that the robot only just fits between some."""
+    (warehouse if rng.random() < 0.4 else office)(site, rng)
+    crowd = min(int(site.width * site.height * rng.uniform(0.1, 0.8)), 2500)
+    _clutter(site, rng, crowd, rng.uniform(0.3, 1.0))
+
+
+KINDS: tuple[Callable[[Site, Generator], None], ...] = (office, shop, warehouse, maze, rocks)
 
 
 def random_world(rng: Generator) -> GridMap:

@@ -11,7 +11,7 @@ from nav_msgs.msg import Path
 from numpy.typing import NDArray
 from rclpy.node import Node
 
-from gridplan_ros.errors import GridplanError, PlanningTimeout
+from gridplan_ros.errors import PlanningTimeout
 from gridplan_ros.planning.parameters import Parameters
 from gridplan_ros.planning.plan import Plan, joined
 from gridplan_ros.robot.parameters import FrameParameters
@@ -110,7 +110,7 @@ class PlanningService:
 
     def _prepare(self) -> None:
         for follower in self._followers.values():
-            with contextlib.suppress(GridplanError):  # the next goal meets it again, and reports it
+            with contextlib.suppress(Exception):  # the next goal meets it again, and reports it
                 follower.current()
 
     def _plan(self, job: Job) -> NDArray[np.float64] | None:

@@ -1,0 +1,129 @@
+"""Load, judged by the oracle: python test/soak.py api [PLANS] | node [MINUTES] | bag FOLDER [GB]"""
+
+import math
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from gridplan_ros import GridMap, NoPath, Planner
+from gridplan_ros.evaluation.oracle import Oracle
+from gridplan_ros.planning.parameters import Parameters
+from support import OFFICE
+
+rng = np.random.default_rng(0)
+
+
+def megabytes(process="self"):
+    return int(Path(f"/proc/{process}/statm").read_text().split()[1]) * 4096 // 2**20
+
+
+def changed_maps():
+    """The office with furniture that moves, sometimes cropped and with another origin."""
+    office = GridMap.load(OFFICE)
+    while True:
+        cells = office.occupancy.copy()
+        for y, x in rng.integers(cells.shape, size=(rng.integers(40), 2)):
+            cells[y : y + rng.integers(1, 25), x : x + rng.integers(1, 25)] = rng.choice(
+                [100, 0, -1]
+            )
+        crop = rng.integers(1, 50) * (rng.random() < 0.1)
+        grid = GridMap(cells[crop:, crop:], 0.05, (-15.3 + 0.05 * crop, -10.3, 0.01 * crop))
+        yield grid, Oracle(grid, Parameters())
+
+
+def queries(oracle, count):
+    """Ends anywhere in free cells, and whether they are connected."""
+    free = np.argwhere(oracle.labels)
+    for pair in free[rng.integers(len(free), size=(count, 2))]:
+        ends = oracle.grid.to_metres(pair[:, ::-1] + rng.uniform(0.001, 0.999, (2, 2)))
+        yield *ends.tolist(), oracle.labels[tuple(pair[0])] == oracle.labels[tuple(pair[1])]
+
+
+def soak_api(plans="100000"):
+    planner, tally, memory = Planner(GridMap.load(OFFICE)), Counter(), []
+    for _, (grid, oracle) in zip(range(int(plans) // 100), changed_maps(), strict=False):
+        planner.update(grid)
+        fresh = Planner(grid)
+        for k, (start, goal, connected) in enumerate(queries(oracle, 100)):
+            try:
+                poses = planner.plan(start, goal).poses
+            except NoPath:
+                assert not connected, (start, goal)
+                tally["no path"] += 1
+                continue
+            assert oracle.cost_of(poses) < math.inf, (start, goal)
+            assert k % 10 or np.array_equal(poses, fresh.plan(start, goal).poses), (start, goal)
+            tally["paths"] += 1
+        memory.append(megabytes())
+    print(dict(tally), "MB by tenths:", memory[:: max(len(memory) // 10, 1)])
+
+
+def soak_node(minutes="20"):
+    from nav_msgs.msg import Path as PathMessage
+
+    from gridplan_ros.robot.path_cdr import without_poses
+    from gridplan_ros.ros.inbox import latched
+    from gridplan_ros.ros.outgoing import grid_message
+    from support.ros import running
+
+    tally, memory, end = Counter(), [], time.monotonic() + 60 * float(minutes)
+    with running() as peer:
+        paths = peer.listen(PathMessage, "plan", latched(50), raw=True)
+        peer.start("planner_node", {"transform_tolerance": 60.0})
+        for grid, oracle in changed_maps():
+            peer.send_map(grid)
+            broken = grid_message(grid, peer.header())
+            broken.info.width += 1
+            peer.send("map", broken)
+            peer.send_patch("map_updates", -3, 5, np.zeros((4, 4), int))
+            peer.send("goal_pose", peer.stamped((math.nan, 0)))
+            tally["bad messages"] += 3
+            peer.idle(0.4)
+            for start, goal, connected in queries(oracle, 10):
+                peer.send_tf("map", "base_link", start)
+                peer.idle(0.1)
+                paths.clear()
+                peer.send("goal_pose", peer.stamped(goal))
+                poses = without_poses(peer.until(lambda: paths)[0])[1]
+                assert bool(len(poses)) == connected, (start, goal)
+                assert not connected or oracle.cost_of(poses) < math.inf, (start, goal)
+                tally["paths" if connected else "no path"] += 1
+            memory.append(megabytes(peer.process.pid))
+            if time.monotonic() > end:
+                break
+    print(dict(tally), "MB by tenths:", memory[:: max(len(memory) // 10, 1)])
+
+
+def write_big_bag(folder, gigabytes="2"):
+    """Ten minutes in the office, nearly all camera and lidar, to time replay on."""
+    from gridplan_ros.bags.writer import BagWriter, transform_message
+    from support.bags import BEGIN, SECOND, Tape, write
+
+    grid, tape = GridMap.load(OFFICE), Tape()
+    bag, planner, ticks = BagWriter(tape), Planner(grid, guide="none"), 30_000
+    image = b"\0\1\0\0" + rng.bytes(int(float(gigabytes) * 1e9 * 5 / ticks))
+    trips = (trip for trip in queries(Oracle(grid, Parameters()), ticks) if trip[2])
+
+    def messages():
+        bag.write_map("/map", BEGIN, "map", grid)
+        for tick in range(ticks):
+            now = BEGIN + tick * SECOND // 50
+            bag.write("/tf", now, transform_message(now, "map", "base_link", (0, 0, 0)))
+            if tick % 250 == 0:
+                bag.write_path("/plan", now, "map", planner.plan(*next(trips)[:2]).poses)
+            if tick % 5 == 0:
+                tape.write(
+                    ("/camera" if tick % 10 else "/lidar", "acme_msgs/msg/Secret"), now, image
+                )
+            yield from tape.messages
+            tape.messages.clear()
+
+    for storage in ("mcap", "sqlite3"):
+        write(Path(folder) / storage, messages(), storage)
+
+
+if __name__ == "__main__":
+    {"api": soak_api, "node": soak_node, "bag": write_big_bag}[sys.argv[1]](*sys.argv[2:])
