@@ -165,7 +165,8 @@ def test_the_other_suites_measure_everything(capsys):
     (row,) = json_of(capsys, "bench", OFFICE, "--suite", "changes", "--queries", 2)["changes"]
     assert np.isfinite([value for value in row.values() if not isinstance(value, str)]).all()
     rows = json_of(capsys, "bench", OFFICE, "--suite", "ros", "--queries", 2)["ros"]
-    assert [row["samples"] for row in rows[:5]] == [2, 2, 2, 2, 8]
+    assert [row["samples"] for row in rows[:4]] == [2, 2, 2, 2]
+    assert sum(row["samples"] for row in rows if "is_path_valid" in row["what"]) == 8
 
 
 def test_the_reference_table_is_the_declaration():

@@ -62,7 +62,7 @@ def _over_dds(load: Workload, guide: str) -> Iterator[Row]:
     if importlib.util.find_spec("nav2_msgs"):
         costmap, rng = as_published(grid, load.parameters), np.random.default_rng(0)
         samples |= time_server(
-            [disturbed(costmap, ends[0], rng) for ends in load.ends[:4]], queries, guide
+            [disturbed(costmap, load.ends, rng) for _ in range(4)], queries, guide
         )
     for name, times in samples.items():
         if times:

@@ -30,9 +30,8 @@ def guide_files(names: list[str]) -> list[Path]:
 
 
 def tell(message: str) -> None:
-    """Say something that is not the result, if a person is watching."""
-    if sys.stderr.isatty():
-        print(message, file=sys.stderr)
+    """Say something that is not the result."""
+    print(message, file=sys.stderr)
 
 
 def deliver(report: "Report", arguments: Namespace) -> None:

@@ -20,7 +20,7 @@ from gridplan_ros.planning.parameters import ON_A_COSTMAP, Parameters
 from gridplan_ros.planning.planner import Planner
 from gridplan_ros.planning.terrain import Ground
 
-CHANGED_CELLS = 300
+BLOT = 10  # cells of radius, so about 300 change
 TRIP = 1.0  # metres
 
 
@@ -31,14 +31,17 @@ def as_published(grid: GridMap, parameters: Parameters) -> GridMap:
     return GridMap(values[Ground(grid, parameters).costmap.cost], grid.resolution, grid.origin)
 
 
-def disturbed(costmap: GridMap, place: NDArray[np.float64], rng: np.random.Generator) -> GridMap:
-    """A copy with other costs in CHANGED_CELLS cells near a place, as a sensor leaves them."""
-    cells = costmap.occupancy.copy()
-    near = costmap.to_cells(place[None]) + rng.uniform(-40, 40, (CHANGED_CELLS, 2))
-    x, y = near.astype(int).clip(0, np.array(cells.shape[::-1]) - 1).T
-    cells[y, x] = np.where(
-        (cells[y, x] >= 0) & (cells[y, x] < 99), rng.integers(1, 99, len(x)), cells[y, x]
-    )
+def disturbed(costmap: GridMap, ends: NDArray[np.float64], rng: np.random.Generator) -> GridMap:
+    """A copy with a new obstacle and the costs around it, on open ground clear of the ends."""
+    cells, spared = costmap.occupancy.copy(), costmap.to_cells(ends.reshape(-1, 2))
+    away = np.hypot(*np.indices((2 * BLOT + 1, 2 * BLOT + 1)) - BLOT)
+    blot = np.select([away < 2, away < 6, away <= BLOT], [100, 99, 99 - 20 * (away - 5.9)])
+    for y, x in rng.integers(cells.shape, size=(10_000, 2)):
+        place = cells[y : y + len(blot), x : x + len(blot)]
+        is_open = place.shape == blot.shape and 0 <= place.min() <= place.max() < 99
+        if is_open and np.abs(spared - BLOT - (x, y)).max(1).min() > BLOT + 1:
+            np.maximum(place, blot.astype(np.int8), out=place)
+            break
     return GridMap(cells, costmap.resolution, costmap.origin)
 
 
@@ -89,7 +92,7 @@ def time_changes(load: Workload, guide: str) -> Row:
     for ends in load.ends:
         planner.update(costmap)
         _ms(planner.plan, *ends[::-1])
-        warm, changed = _ms(planner.plan, *ends), disturbed(costmap, ends[0], rng)
+        warm, changed = _ms(planner.plan, *ends), disturbed(costmap, ends, rng)
         compare = _ms(np.array_equal, costmap.occupancy, changed.occupancy)
         again = _ms(replan, changed, ends)
         poses = planner.plan(*ends).poses

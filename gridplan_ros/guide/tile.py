@@ -66,7 +66,8 @@ def make_tile(survey: Survey, pitch: int) -> NDArray[np.float32]:
             count, ease = 0, 0.0
             for y in range(j * pitch, (j + 1) * pitch):
                 for x in range(i * pitch, (i + 1) * pitch):
-                    count, ease = count + (survey.ease[y, x] > 0), ease + survey.ease[y, x]
+                    here = survey.ease[np.uint64(y), np.uint64(x)]
+                    count, ease = count + (here > 0), ease + here
             if count:
                 tile[0, j, i], tile[1, j, i] = _present(count, pitch * pitch), ease / count
                 tile[2, j, i] = 1 / pitch
@@ -90,12 +91,12 @@ def _passage(links: NDArray[np.bool_], j: int, i: int, pitch: int) -> tuple[floa
     for y in rows:
         unbroken = True
         for x in columns:
-            unbroken &= links[y, x]
+            unbroken &= links[np.uint64(y), np.uint64(x)]
         lanes += unbroken
     if lanes < pitch:
         for x in columns:
             count = 0
             for y in rows:
-                count += links[y, x]
+                count += links[np.uint64(y), np.uint64(x)]
             gap = min(gap, count)
     return _present(lanes, pitch), _present(gap, pitch)

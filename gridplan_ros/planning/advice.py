@@ -12,7 +12,7 @@ from gridplan_ros.guide.model import Guide
 from gridplan_ros.guide.tile import Index, Survey, Window, make_tile, window_for
 from gridplan_ros.guide.wavefront import spread
 from gridplan_ros.jit import kernel
-from gridplan_ros.planning.regions import BLOCK, NONE, Regions, region_at, stepped
+from gridplan_ros.planning.regions import BLOCK, NONE, Regions, region_at, regions_in, stepped
 from gridplan_ros.planning.route import Advice, Point
 
 NEAR = 8  # tile cells; about a nearer goal the tile is too coarse to help
@@ -117,12 +117,20 @@ def _survey(regions: Regions, component: int, window: Window) -> Survey:
     ease = np.zeros((span, span), np.float32)
     east, north = np.zeros((span, span), np.bool_), np.zeros((span, span), np.bool_)
     for y in range(min(span, len(free) // stride - 2 - window.y)):
+        row = (window.y + y + 1) * stride + window.x + 1
+        eases, easts, norths, beside, above = (
+            ease[y],
+            east[y],
+            north[y],
+            free[row + 1 :],
+            free[row + stride :],
+        )
         for x in range(min(span, stride - 2 - window.x)):
-            block, cells = (window.y + y + 1) * stride + window.x + x + 1, NONE
-            for region in range(first[block], first[block + 1]):
+            cells, least = NONE, np.float32(np.inf)
+            for region in regions_in(first, row + x):
                 if component_of[region] == component:
-                    cells |= mask[region]
-                    ease[y, x] = max(ease[y, x], 1 / site[region, 2])
-            east[y, x] = stepped(cells, 1, 0) & free[block + 1] != NONE
-            north[y, x] = stepped(cells, 0, 1) & free[block + stride] != NONE
+                    cells, least = cells | mask[region], min(least, site[region, 2])
+            eases[x] = np.float32(1) / least
+            easts[x] = stepped(cells, 1, 0) & beside[x] != NONE
+            norths[x] = stepped(cells, 0, 1) & above[x] != NONE
     return Survey(ease, east, north)

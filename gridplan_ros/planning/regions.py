@@ -6,7 +6,7 @@ regions are joined if their masks touch. Regions are numbered in block order, wh
 updated graph identical to a fresh one.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,6 +59,12 @@ def block_corner(stride: int, block: int) -> tuple[int, int]:
 
 
 @inlined
+def regions_in(first: NDArray[np.int32], block: int) -> range:
+    """A block's regions. Unsigned, so that numba does not test each index for being negative."""
+    return range(np.uint64(first[np.uint64(block)]), np.uint64(first[np.uint64(block + 1)]))
+
+
+@inlined
 def stepped(mask: np.uint64, dx: int, dy: int) -> np.uint64:
     """The cells of the block at (dx, dy) that are one step that way from a cell in `mask`."""
     if dx:
@@ -82,38 +88,60 @@ def region_at(regions: Regions, x: float, y: float) -> int:
 @kernel
 def rebuild(old: Regions, costmap: Costmap, dirty: NDArray[np.bool_]) -> Regions:
     """The graph with the blocks of the dirty chunks cut anew. It takes over `old.free`."""
-    stride, free = old.stride, old.free
-    first = np.zeros_like(old.first)
-    fresh = np.zeros(len(free), np.bool_)
-    for row in range(len(free) // stride):
-        for column in range(stride):
-            block = row * stride + column
-            x, y = (column - 1) * BLOCK, (row - 1) * BLOCK
-            count = old.first[block + 1] - old.first[block]
-            inside = 0 <= y < costmap.cost.shape[0] and 0 <= x < costmap.cost.shape[1]
-            if inside and dirty[y // CHUNK, x // CHUNK]:
-                fresh[block] = True
-                free[block] = rest = _free_cells(costmap.cost, x, y)
-                count = 0
-                while rest:
-                    rest ^= _first_piece(rest)
-                    count += 1
-            first[block + 1] = first[block] + count
+    stride, free, blocks = old.stride, old.free, _dirty_blocks(old.stride, costmap.cost, dirty)
+    counts, total = np.zeros(len(blocks), np.int32), len(old.mask)
+    for k, block in enumerate(blocks):
+        x, y = block_corner(stride, block)
+        free[block] = rest = _free_cells(costmap.cost, x, y)
+        while rest:
+            rest ^= _first_piece(rest)
+            counts[k] += 1
+        total += counts[k] - (old.first[block + 1] - old.first[block])
 
-    mask, site = np.empty(first[-1], np.uint64), np.empty((first[-1], 3), np.float32)
-    for block in range(len(free)):
-        rest = free[block]
-        for k in range(first[block + 1] - first[block]):
-            region, was = first[block] + k, old.first[block] + k
-            if fresh[block]:
-                mask[region] = _first_piece(rest)
-                rest ^= mask[region]
-                place = _site(costmap, block_corner(stride, block), mask[region])
-            else:
-                mask[region] = old.mask[was]
-                place = (old.site[was, 0], old.site[was, 1], old.site[was, 2])
-            site[region, 0], site[region, 1], site[region, 2] = place
-    return Regions(stride, free, first, mask, site, _components(stride, first, mask))
+    first, mask = np.zeros_like(old.first), np.empty(total, np.uint64)
+    new = Regions(stride, free, first, mask, np.empty((total, 3), np.float32), old.component)
+    done = 0  # the blocks before this one are in place
+    for k, block in enumerate(blocks):
+        if done < block:
+            _carry_over(old, new, done, block)
+        rest, done = free[block], block + 1
+        first[done] = first[block] + counts[k]
+        for region in range(first[block], first[done]):
+            mask[region] = _first_piece(rest)
+            rest ^= mask[region]
+            place = _site(costmap, block_corner(stride, block), mask[region])
+            new.site[region, 0], new.site[region, 1], new.site[region, 2] = place
+    _carry_over(old, new, done, len(free))
+    return Regions(stride, free, first, mask, new.site, _components(stride, first, mask))
+
+
+@inlined
+def _dirty_blocks(
+    stride: int, cost: NDArray[np.uint8], dirty: NDArray[np.bool_]
+) -> NDArray[np.int64]:
+    """In rising order."""
+    blocks, count = np.empty(dirty.sum() * (CHUNK // BLOCK) ** 2, np.int64), 0
+    for y in range(0, cost.shape[0], BLOCK):
+        for i in range(dirty.shape[1]):
+            if dirty[y // CHUNK, i]:
+                for x in range(i * CHUNK, min((i + 1) * CHUNK, cost.shape[1]), BLOCK):
+                    blocks[count], count = block_at(stride, x, y), count + 1
+    return blocks[:count]
+
+
+@inlined
+def _carry_over(old: Regions, new: Regions, begin: int, end: int) -> None:
+    """Copy a run of unchanged blocks, given that `new.first[begin]` is set."""
+    was, now, count = old.first[begin], new.first[begin], old.first[end] - old.first[begin]
+    _copy(old.mask[was : was + count], new.mask[now:], np.uint64(0))
+    _copy(old.site[was : was + count].ravel(), new.site[now:].ravel(), np.float32(0))
+    _copy(old.first[begin : end + 1], new.first[begin:], np.int32(now - was))
+
+
+@inlined
+def _copy(source: NDArray[Any], target: NDArray[Any], plus: Any) -> None:
+    for k in range(len(source)):  # numba's own slice assignment is ten times slower
+        target[k] = source[k] + plus
 
 
 @inlined
@@ -165,18 +193,19 @@ def _components(
     # Union-find in which a parent is never above its child, so one pass in order ends at the roots.
     parent = np.arange(len(mask), dtype=np.int32)
     for block in range(stride, len(first) - 1):
-        for region in range(first[block], first[block + 1]):
-            root = region
+        for region in regions_in(first, block):
+            root = np.int32(region)
             for dx, dy in ((-1, 0), (0, -1)):
-                beside, reached = block + dy * stride + dx, stepped(mask[region], dx, dy)
-                for other in range(first[beside], first[beside + 1]):
-                    if mask[other] & reached:
-                        top = other
-                        while parent[top] != top:
+                reached = stepped(mask[region], dx, dy)
+                for other in regions_in(first, block + dy * stride + dx):
+                    if mask[other] & reached and parent[other] != root:
+                        top = parent[other]
+                        while parent[np.uint64(top)] != top:
                             parent[top] = parent[parent[top]]
-                            top = int(parent[top])
-                        parent[max(root, top)] = min(root, top)
-                        root = min(root, top)
+                            top = parent[top]
+                        higher, root = max(root, top), min(root, top)
+                        parent[np.uint64(higher)] = parent[other] = root
+            parent[region] = root
     for region in range(len(parent)):
-        parent[region] = parent[parent[region]]
+        parent[region] = parent[np.uint64(parent[region])]
     return parent

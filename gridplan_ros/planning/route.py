@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gridplan_ros.frontier import STEPS, TIE_BREAK, octile, pop, push
 from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.planning.regions import Regions, block_at, region_at, stepped
+from gridplan_ros.planning.regions import Regions, block_at, region_at, regions_in, stepped
 
 Point = tuple[float, float]  # column and row on the grid, in cells
 NOWHERE = (-1.0, -1.0)
@@ -102,16 +102,20 @@ def find_route(
             if dx and dy:  # no corner cutting: both cells beside the corner must be free
                 reached &= stepped(free[block + dx] & stepped(cells, dx, 0), 0, dy)
                 reached &= stepped(free[block + dy * stride] & stepped(cells, 0, dy), dx, 0)
-            for other in range(first[np.uint64(beside)], first[np.uint64(beside + 1)]):
+            for other in regions_in(first, beside):
                 if not mask[other] & reached or stamp[other] == closed:
                     continue
-                u, v = goal if other == target else (float(site[other, 0]), float(site[other, 1]))
+                u, v = (
+                    goal
+                    if np.int64(other) == target
+                    else (float(site[other, 0]), float(site[other, 1]))
+                )
                 cost = g[region] + octile(u - x, v - y) * 0.5 * (site[region, 2] + site[other, 2])
                 if stamp[other] < is_open or cost < g[other] - 1e-3:
                     g[other], parent[other], stamp[other] = cost, region, is_open
                     h = octile(goal[0] - u, goal[1] - v)
                     ahead = max(heuristic_weight * h, advice.weight * (h + _excess(advice, u, v)))
-                    size = push(heap, size, cost + TIE_BREAK * ahead, other)
+                    size = push(heap, size, cost + TIE_BREAK * ahead, np.int64(other))
     return np.empty(0, np.int64), np.inf, expansions
 
 
