@@ -90,7 +90,7 @@ def test_the_wavefronts_gradient_matches_a_finite_difference():
         (0.2 + 0.7 * torch.rand(1, 8, 9, 9)).requires_grad_(),
         1e-4 * torch.randn(1, 8, 9, 9).abs(),
     )
-    x = torch.ones(1, 8, 9, 9)
+    x = torch.ones(1, 9, 9, 9)
 
     def total(values):
         return Spreading(lambda _: values)(x).double().sum()
@@ -136,7 +136,7 @@ def test_a_freshly_trained_guide_plans(tmp_path, name):
 
 
 def test_tuning_starts_from_the_shipped_guide():
-    tile = torch.rand(1, 7, 40, 40)
+    tile = torch.rand(1, 8, 40, 40)
     wanted = tune._shipped().network.guide.eval()(tile)[0].detach()
     np.testing.assert_allclose(Guide("attention_unet").predict(tile[0].numpy()), wanted, atol=1e-4)
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gridplan_ros.jit import inlined, kernel
 
-CHANNELS = ("open", "ease", "scale", "east_lanes", "east_gap", "north_lanes", "north_gap")
+CHANNELS = ("open", "ease", "scale", "split", "east_lanes", "east_gap", "north_lanes", "north_gap")
 WHOLE_UP_TO = 320  # blocks across; of a larger component, the tile shows the part near the goal
 
 Index = tuple[int, int]  # column and row
@@ -37,6 +37,7 @@ class Survey(NamedTuple):
     """A window's blocks, [row, column], as far as they belong to the query's component."""
 
     ease: NDArray[np.float32]  # 1 / cost per length; 0 where the block is closed
+    split: NDArray[np.bool_]  # whether something parts it into several regions
     east: NDArray[np.bool_]  # whether a path can step into the next block that way
     north: NDArray[np.bool_]
 
@@ -63,16 +64,17 @@ def make_tile(survey: Survey, pitch: int) -> NDArray[np.float32]:
     tile = np.zeros((len(CHANNELS), size, size), np.float32)
     for j in range(size):
         for i in range(size):
-            count, ease = 0, 0.0
+            count, split, ease = 0, 0, 0.0
             for y in range(j * pitch, (j + 1) * pitch):
                 for x in range(i * pitch, (i + 1) * pitch):
                     here = survey.ease[np.uint64(y), np.uint64(x)]
                     count, ease = count + (here > 0), ease + here
+                    split += survey.split[np.uint64(y), np.uint64(x)]
             if count:
                 tile[0, j, i], tile[1, j, i] = _present(count, pitch * pitch), ease / count
-                tile[2, j, i] = 1 / pitch
-                tile[3, j, i], tile[4, j, i] = _passage(survey.east, j, i, pitch)
-                tile[5, j, i], tile[6, j, i] = _passage(survey.north.T, i, j, pitch)
+                tile[2, j, i], tile[3, j, i] = 1 / pitch, _present(split, pitch * pitch)
+                tile[4, j, i], tile[5, j, i] = _passage(survey.east, j, i, pitch)
+                tile[6, j, i], tile[7, j, i] = _passage(survey.north.T, i, j, pitch)
     return tile
 
 

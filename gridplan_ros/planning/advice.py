@@ -114,7 +114,7 @@ def bounds(regions: Regions, component: int) -> tuple[Index, Index]:
 def _survey(regions: Regions, component: int, window: Window) -> Survey:
     stride, free, first, mask, site, component_of = regions
     span = window.pitch * window.size
-    ease = np.zeros((span, span), np.float32)
+    ease, split = np.zeros((span, span), np.float32), np.zeros((span, span), np.bool_)
     east, north = np.zeros((span, span), np.bool_), np.zeros((span, span), np.bool_)
     for y in range(min(span, len(free) // stride - 2 - window.y)):
         row = (window.y + y + 1) * stride + window.x + 1
@@ -129,8 +129,10 @@ def _survey(regions: Regions, component: int, window: Window) -> Survey:
             cells, least = NONE, np.float32(np.inf)
             for region in regions_in(first, row + x):
                 if component_of[region] == component:
+                    if cells:
+                        split[y, x] = True
                     cells, least = cells | mask[region], min(least, site[region, 2])
             eases[x] = np.float32(1) / least
             easts[x] = stepped(cells, 1, 0) & beside[x] != NONE
             norths[x] = stepped(cells, 0, 1) & above[x] != NONE
-    return Survey(ease, east, north)
+    return Survey(ease, split, east, north)

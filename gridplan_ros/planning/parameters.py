@@ -39,9 +39,9 @@ class Checked:
 class Parameters(Checked):
     """The keyword arguments of `Planner`."""
 
-    guide: str = parameter("attention_unet", "attention_unet, none, or the path of an ONNX file.")
+    guide: str = parameter("attention_unet", "attention_unet, pix2pix, none, or an ONNX file.")
     guide_weight: float = parameter(
-        1.2,
+        1.15,
         "Weight on the guide's cost-to-go in the route search. 0 ignores the guide.",
         (0, 100),
     )

@@ -39,7 +39,7 @@ def _attention_unet() -> Supervised:
 
 
 def _pix2pix() -> Adversarial:
-    generator = Generator((3, len(CHANNELS) - 3), len(STEPS), bottleneck=4, width=24)
+    generator = Generator((4, len(CHANNELS) - 4), len(STEPS), bottleneck=4, width=24)
     nn.init.ones_(generator.head.bias)  # type: ignore[arg-type]
     judge = discriminator(len(CHANNELS) + 2 * GOALS, 8)
     return Adversarial(Spreading(generator), judge, lopsided_l1, rate=2e-3, loss_weight=3000)
@@ -57,7 +57,7 @@ def export_guide(run: Run, file: Path) -> None:
 
 
 ATTENTION_UNET = Experiment(
-    "attention_unet", _attention_unet, *_worlds(40, 5000), pair, 9, 16, "cosine"
+    "attention_unet", _attention_unet, *_worlds(40, 4000), pair, 9, 16, "cosine"
 )
 PIX2PIX = Experiment("pix2pix", _pix2pix, *_worlds(64, 2500), pair, 5, 8, "cosine")
 EXPERIMENTS = [ATTENTION_UNET, PIX2PIX]

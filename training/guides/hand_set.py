@@ -25,7 +25,7 @@ class HandSet(nn.Module):
 
     def forward(self, tile: Tensor) -> Tensor:
         cost, straight = 1 / tile[:, 1].clamp(min=0.33), []
-        for axis, lanes, gap in ((2, tile[:, 3], tile[:, 4]), (1, tile[:, 5], tile[:, 6])):
+        for axis, lanes, gap in ((2, tile[:, 4], tile[:, 5]), (1, tile[:, 6], tile[:, 7])):
             narrow = torch.where(gap > 0, ONLY_A_GAP, NO_GAP)
             factor = torch.where(lanes > 0, 1 + BROKEN_LANES * (1 - lanes), narrow)
             straight.append(factor * (cost + cost.roll(-1, axis)) / 2)
