@@ -18,7 +18,7 @@ test: $(MADE)-test
 	$(BIN)/mypy
 	$(BIN)/python -m pytest -q
 
-$(MADE): setup.py requirements/ros-wheels.txt
+$(MADE): setup.py requirements/runtime.txt requirements/ros-wheels.txt
 	$(PYTHON) -m venv --clear $(if $(ROS_DISTRO),--system-site-packages) .venv
 	touch .venv/COLCON_IGNORE
 	$(PIP) -e . $(if $(ROS_DISTRO),,-r requirements/ros-wheels.txt)

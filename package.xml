@@ -22,7 +22,7 @@
   <exec_depend>rviz2</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
-  <!-- The Python libraries are in setup.py, and come from pip: see the README. -->
+  <!-- The Python libraries are in requirements/runtime.txt, and come from pip: see the README. -->
 
   <export>
     <build_type>ament_python</build_type>

@@ -1,9 +1,11 @@
 """An ament_python package that pip also installs."""
 
 from glob import glob
+from pathlib import Path
 
 from setuptools import find_packages, setup
 
+HERE = Path(__file__).resolve().parent
 NAME = "gridplan_ros"
 TRAINING = "gridplan_training"  # a top-level `training` could clash with another ROS package's
 
@@ -31,21 +33,7 @@ setup(
         (f"share/{NAME}/config", glob("config/*")),
         (f"share/{NAME}/examples", glob("examples/office.*")),
     ],
-    install_requires=[
-        "matplotlib>=3.7",
-        "mcap>=1.1",
-        "numba>=0.60",
-        "numpy>=1.24",
-        "onnxruntime>=1.17",
-        "pillow>=10.1",
-        "platformdirs",
-        "pyyaml",
-        "rosbags>=0.11",
-        "scipy>=1.10",
-        "tabulate>=0.9",
-        "tqdm",
-        "zstandard",
-    ],
+    install_requires=(HERE / "requirements" / "runtime.txt").read_text().split(),
     extras_require={
         "train": ["torch>=2.13", "onnx", "huggingface_hub", "safetensors"],
         "bench": ["opencv-python-headless", "pyastar2d"],

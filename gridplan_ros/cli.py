@@ -122,7 +122,7 @@ def _add_tune(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=_path, required=True, metavar="FILE", help="the ONNX file to write"
     )
-    parser.add_argument("--steps", type=_count, default=3500, help="batches to learn from")
+    parser.add_argument("--steps", type=_count, default=2500, help="batches to learn from")
     parser.add_argument("--workers", type=_count, default=2, help="cores to use")
     _add_declared(parser, Parameters, "guide")
 
