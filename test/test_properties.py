@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from gridplan_ros import GoalOccupied, GridMap, NoPath, Planner, StartOccupied
@@ -73,6 +73,7 @@ def test_a_safe_path_whenever_one_exists(guide, rng):
 
 
 @given(rng=seeds)
+@example(rng=np.random.default_rng(226814863))  # narrow ways on a tile of one block a cell
 def test_costs_are_near_scipys_optimum_and_smoothing_never_raises_them(rng):
     grid, _ = random_case(rng)
     planner, oracle = Planner(grid), Oracle(grid, Parameters())

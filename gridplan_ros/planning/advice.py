@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gridplan_ros.frontier import octile
 from gridplan_ros.guide.model import Guide
-from gridplan_ros.guide.tile import Index, Survey, Window, make_tile, window_for
+from gridplan_ros.guide.tile import CHANNELS, Index, Survey, Window, make_tile, window_for
 from gridplan_ros.guide.wavefront import spread
 from gridplan_ros.jit import kernel
 from gridplan_ros.planning.regions import BLOCK, NONE, Regions, region_at, regions_in, stepped
@@ -76,6 +76,10 @@ Ground = tuple[NDArray[np.float32], NDArray[np.bool_]]  # each step's ease, and 
 def _infer(regions: Regions, guide: Guide, component: int, window: Window) -> Ground:
     tile = tile_of(regions, component, window)
     ease, is_open = guide.predict(tile), tile[0] > 0
+    if window.pitch == 1:  # here links are facts, and no guide may take a narrow one for a wall
+        east, north = (tile[CHANNELS.index(name)] for name in ("east_lanes", "north_lanes"))
+        links = np.array([east, north, np.roll(east, 1, 1), np.roll(north, 1, 0)])
+        ease[:4] = np.maximum(ease[:4], links * tile[CHANNELS.index("ease")])
     if window.cropped:  # the best way may lie outside, so the rim stands for open ground
         for rim in (np.s_[..., [0, -1]], np.s_[..., [0, -1], :]):
             ease[rim], is_open[rim] = 1, True

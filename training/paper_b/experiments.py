@@ -47,5 +47,5 @@ PAPER = [
     (_run(80, 16, "02", "02"), 19.88, 56.69),
     (_run(150, 16, "02", "03"), 10.70, 73.88),
 ]
-SHORT = _run(5, 16, "02", "03", name="b-short")  # the best run, cut to about two CPU hours
+SHORT = _run(4.5, 16, "02", "03", name="b-short")  # the best run, cut to about two CPU hours
 EXPERIMENTS = [SHORT, *(experiment for experiment, _, _ in PAPER)]
