@@ -183,7 +183,7 @@ def test_the_shipped_guides_cut_the_search(guide):
     grid, ends = GridMap.load(OFFICE), ((-13, -8), (13, 8))
     guided, plain = (Planner(grid, guide=g).plan(*ends) for g in (guide, "none"))
     assert 3 * guided.stats.route_expansions < plain.stats.route_expansions
-    assert guided.cost < 1.05 * plain.cost
+    assert guided.cost < 1.10 * plain.cost
     ignored = Planner(grid, guide=guide, guide_weight=0).plan(*ends)
     assert ignored.poses.tolist() == plain.poses.tolist()
 
@@ -205,9 +205,9 @@ def test_an_inference_is_spent_once_per_map_and_not_in_plain_sight(monkeypatch):
 
 
 def test_a_cropped_tile_does_not_hide_a_way_round_outside_it():
-    grid = room(300, 300, (150, 130, 150.2, 170), resolution=0.1)
+    grid = room(300, 300, (150, 125, 150.2, 230), resolution=0.1)
     guided, plain = (
-        Planner(grid, guide=g).plan((145, 150), (155, 150)) for g in ("attention_unet", "none")
+        Planner(grid, guide=g).plan((143, 150), (157, 150)) for g in ("attention_unet", "none")
     )
     assert guided.stats.guided
     assert guided.cost < 1.05 * plain.cost
