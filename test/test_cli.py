@@ -12,7 +12,7 @@ from gridplan_ros.cli import main
 from gridplan_ros.planning.parameters import Parameters
 from gridplan_ros.robot.parameters import FrameParameters
 from gridplan_ros.ros.nav2.blocks import Approach, ServerParameters
-from support import OFFICE, ROOT, SHARED_MAPS
+from support import OFFICE, ROOT, SHARED_MAPS, constant_guide
 
 PLAN = ["plan", str(OFFICE), "--start", "-1.3e1", "-8", "--goal", "13", "8", "1"]
 
@@ -145,6 +145,12 @@ def test_bench_judges_every_planner_on_the_same_queries(tmp_path, capsys):
     assert len((tmp_path / "b.csv").read_text().splitlines()) == 1 + 5 * 12
     again = json_of(capsys, *arguments)
     assert [q.get("cost") for q in again["queries"]] == [q.get("cost") for q in result["queries"]]
+
+
+def test_bench_takes_a_guide_for_each_map(tmp_path, capsys):
+    constant_guide(tmp_path / "examples.onnx", np.ones((1, 8, 40, 40)))
+    result = json_of(capsys, "bench", OFFICE, "--queries", 5, "--guide", tmp_path / "{map}.onnx")
+    assert 1 < result["maps"][1]["fewer"] < 2  # all steps free, so no more than weighted A*
 
 
 def test_bench_holds_the_exact_search_to_a_scenario_file(tmp_path, capsys):

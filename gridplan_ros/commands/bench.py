@@ -9,7 +9,7 @@ import numpy as np
 
 from gridplan_ros.commands.common import deliver, given, guide_files, guides, tell
 from gridplan_ros.errors import GridplanError
-from gridplan_ros.evaluation.bench import PEER, bench, contenders, peer_rows
+from gridplan_ros.evaluation.bench import MAP_FOLDER, PEER, bench, contenders, peer_rows
 from gridplan_ros.evaluation.changes import as_published, disturbed, time_changes
 from gridplan_ros.evaluation.metrics import Row
 from gridplan_ros.evaluation.plots import save, trade_off_figure
@@ -28,7 +28,8 @@ def run(arguments: Namespace) -> None:
     check_outputs(outputs, files + guide_files(names))
     planners = contenders(names, arguments.weights or [1.5])
     for changes in planners.values():
-        vet(replace(Parameters(), **changes), None)
+        if MAP_FOLDER not in changes["guide"]:
+            vet(replace(Parameters(), **changes), None)
     if arguments.suite != "plans" and (arguments.plot or arguments.any_length):
         raise GridplanError("--plot and --any-length belong to the suite 'plans'")
     if arguments.suite == "ros" and not importlib.util.find_spec("rclpy"):

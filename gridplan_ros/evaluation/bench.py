@@ -4,7 +4,7 @@ import importlib.util
 import io
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from gridplan_ros.planning.plan import NO_POSES, Plan
 from gridplan_ros.planning.planner import Planner
 
 EXACT, PEER, UNGUIDED = "exact A*", "pyastar2d", "unguided"
+MAP_FOLDER = "{map}"  # in a guide's path, so that each map has its own tuned guide
 LARGE = 1_000_000  # cells
 
 
@@ -37,7 +38,8 @@ def bench(loads: Iterable[Workload], planners: dict[str, dict[str, Any]], draw: 
         grid, rows, paths = load.oracle.grid, {}, {}
         rows[EXACT] = list(_exact(load))
         for name, changes in planners.items():
-            planner = Planner(grid, **asdict(replace(load.parameters, **changes)))
+            guide = changes["guide"].replace(MAP_FOLDER, load.name.partition("/")[0])
+            planner = Planner(grid, **asdict(load.parameters) | changes | {"guide": guide})
             rows[name], paths[name] = _ours(load, name, planner, rows[EXACT])
         if peer := list(peer_rows(load)):
             rows[PEER] = peer
