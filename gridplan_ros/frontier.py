@@ -19,6 +19,12 @@ NODE_BITS = (1 << 27) - 1
 
 
 @inlined
+def step_length(k: int) -> float:
+    """The length of STEPS[k]."""
+    return 1.0 if k < 4 else SQRT2
+
+
+@inlined
 def octile(dx: float, dy: float) -> float:
     """The length of the shortest 8-connected path over open ground."""
     dx, dy = abs(dx), abs(dy)

@@ -56,13 +56,13 @@ def _opencv_first_path(grid: GridMap, p: Parameters, ends: NDArray[np.float64]) 
     import cv2
 
     clear = (grid.occupancy < p.occupied_threshold).view(np.uint8)
-    metres = cv2.distanceTransform(clear, cv2.DIST_L2, cv2.DIST_MASK_5)
+    cells_away = cv2.distanceTransform(clear, cv2.DIST_L2, cv2.DIST_MASK_5)
     # Distances become weights through one table, in sixteenths of a cell.
     steps = np.arange(int(16 * p.inflation_radius / grid.resolution) + 2) / 16 * grid.resolution
     cost = np.floor(MAX_COST * np.exp(-p.cost_scaling_factor * (steps - p.robot_radius)))
     table = 1 + p.cost_travel_multiplier / MAX_COST * cost * (steps <= p.inflation_radius)
     table[steps <= p.robot_radius] = np.inf
-    weights = table.astype(np.float32).take((metres * 16).astype(np.int32), mode="clip")
+    weights = table.astype(np.float32).take((cells_away * 16).astype(np.int32), mode="clip")
     np.putmask(weights, grid.occupancy < 0, np.inf)
     start, goal = grid.to_cells(ends).astype(int).tolist()
     peer_search(weights, start, goal)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.errors import NoPath
-from gridplan_ros.frontier import SQRT2, STEPS, octile, pop, push
+from gridplan_ros.frontier import STEPS, octile, pop, push, step_length
 from gridplan_ros.jit import kernel
 
 Cell = tuple[int, int]  # column, row
@@ -64,7 +64,7 @@ def _search(
         for k in range(len(STEPS)):
             dx, dy = STEPS[k]
             there = nodes[np.uint64(node + dy * stride + dx)]
-            cost = here["g"] + (here["half"] + there["half"]) * (1.0 if k < 4 else SQRT2)
+            cost = here["g"] + (here["half"] + there["half"]) * step_length(k)
             known = there["g"] - 1e-9 if there["stamp"] >= query else np.inf
             if cost < known and there["stamp"] <= query:
                 sides = (

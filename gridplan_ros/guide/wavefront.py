@@ -7,7 +7,7 @@ Adding that up over long distances is done exactly, here.
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.frontier import SQRT2, STEPS, pop, push
+from gridplan_ros.frontier import STEPS, pop, push, step_length
 from gridplan_ros.guide.tile import Index
 from gridplan_ros.jit import kernel
 
@@ -38,7 +38,7 @@ def spread(
         for k in range(len(STEPS)):
             u, v = np.uint64(x + STEPS[k][0]), np.uint64(y + STEPS[k][1])
             if u < np.uint64(size) and v < np.uint64(size) and waiting[v, u]:
-                further = cost[y, x] + (1.0 if k < 4 else SQRT2) / (ease[k, y, x] + LEAST_EASE)
+                further = cost[y, x] + step_length(k) / (ease[k, y, x] + LEAST_EASE)
                 if further < cost[v, u]:
                     cost[v, u], came_by[v, u] = further, k
                     queued = push(heap, queued, further, np.int64(v) << 8 | np.int64(u))

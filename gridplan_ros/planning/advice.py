@@ -39,8 +39,8 @@ class Adviser:
         # No cache refers back to self, so an old graph is freed as soon as it is replaced.
         self._regions, self._size = regions, guide.size
         self._bounds = lru_cache(64)(partial(bounds, regions))
-        self._ground = lru_cache(16)(partial(_infer, regions, guide))
-        self._excess = lru_cache(16)(partial(_excess, self._ground))
+        self._inference = lru_cache(16)(partial(_infer, regions, guide))
+        self._excess = lru_cache(16)(partial(_excess, self._inference))
 
     def advise(self, start: Point, goal: Point, weight: float) -> Advice | None:
         """The guide's view of the way to a goal, unless the goal is too near."""
@@ -55,13 +55,13 @@ class Adviser:
         """Where the tile lies, and from 0 to 1 how near to the best route each cell seems."""
         component, window = self._locate(start, goal)
         ends = (window.cell_of(block_of(point)) for point in (start, goal))
-        through = np.add(*(spread(*self._ground(component, window), end)[0] for end in ends))
+        through = np.add(*(spread(*self._inference(component, window), end)[0] for end in ends))
         best = min(through.min(), 1e9)
         return window, np.exp((best - through) / (DETOUR_SCALE * best + 0.5))
 
     def forget(self) -> None:
         """Drop all that was worked out, as a change of the map does."""
-        for cache in (self._bounds, self._ground, self._excess):
+        for cache in (self._bounds, self._inference, self._excess):
             cache.cache_clear()
 
     def _locate(self, start: Point, goal: Point) -> tuple[int, Window]:
@@ -70,10 +70,10 @@ class Adviser:
         return component, window_for(block_of(start), block_of(goal), low, high, self._size)
 
 
-Ground = tuple[NDArray[np.float32], NDArray[np.bool_]]  # each step's ease, and the open cells
+Inference = tuple[NDArray[np.float32], NDArray[np.bool_]]  # each step's ease, and the open cells
 
 
-def _infer(regions: Regions, guide: Guide, component: int, window: Window) -> Ground:
+def _infer(regions: Regions, guide: Guide, component: int, window: Window) -> Inference:
     tile = tile_of(regions, component, window)
     ease, is_open = guide.predict(tile), tile[0] > 0
     if window.pitch == 1:  # here links are facts, and no guide may take a narrow one for a wall
@@ -87,9 +87,11 @@ def _infer(regions: Regions, guide: Guide, component: int, window: Window) -> Gr
 
 
 def _excess(
-    ground: Callable[[int, Window], Ground], component: int, window: Window, goal: Index
+    inference: Callable[[int, Window], Inference], component: int, window: Window, goal: Index
 ) -> NDArray[np.float64]:
-    return _over_straight(spread(*ground(component, window), goal)[0], goal, window.pitch * BLOCK)
+    return _over_straight(
+        spread(*inference(component, window), goal)[0], goal, window.pitch * BLOCK
+    )
 
 
 @kernel

@@ -7,7 +7,7 @@ arrays and nothing of the map's size. Slot 0 is blocked, and stands for all othe
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.frontier import SQRT2, STEPS
+from gridplan_ros.frontier import STEPS, step_length
 from gridplan_ros.jit import inlined, kernel
 from gridplan_ros.planning.costmap import MAX_COST, Costmap
 from gridplan_ros.planning.regions import BLOCK, NONE, Regions, block_at, block_corner
@@ -83,7 +83,7 @@ def refine(
             sides = 0  # bit k: straight step k is free
             for k in range(len(STEPS)):
                 other = _beside(around, node, STEPS[k][0], STEPS[k][1])
-                cost, before = so_far + (own + half[other]) * (1.0 if k < 4 else SQRT2), g[other]
+                cost, before = so_far + (own + half[other]) * step_length(k), g[other]
                 if k < 4:
                     sides |= (cost < np.inf) << k
                 if cost < before - 1e-6 and (k < 4 or sides >> (k - 4) & sides >> (k - 3) % 4 & 1):

@@ -140,7 +140,7 @@ def _carry_over(old: Regions, new: Regions, begin: int, end: int) -> None:
 
 @inlined
 def _copy(source: NDArray[Any], target: NDArray[Any], plus: Any) -> None:
-    for k in range(len(source)):  # numba's own slice assignment is ten times slower
+    for k in range(len(source)):  # a plain loop, so that it vectorises
         target[k] = source[k] + plus
 
 

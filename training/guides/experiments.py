@@ -33,8 +33,10 @@ def _worlds(size: int, maps: int) -> tuple[Split, Split]:
 
 
 def _attention_unet() -> Supervised:
-    shape = {"widths": (16, 24, 32), "depths": (2, 1, 2), "outputs": len(STEPS)}
-    network = UNet(len(CHANNELS), gates=True, residual=False, light=True, **shape)  # type: ignore[arg-type]
+    widths, depths = (16, 24, 32), (2, 1, 2)
+    network = UNet(
+        len(CHANNELS), widths, depths, outputs=len(STEPS), gates=True, residual=False, light=True
+    )
     return Supervised(Spreading(nn.Sequential(network, _Ease())), lopsided_l1, rate=5e-3)
 
 

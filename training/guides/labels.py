@@ -4,8 +4,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from gridplan_ros.frontier import SQRT2
+from gridplan_ros.frontier import octile
 from gridplan_ros.guide.tile import window_for
+from gridplan_ros.jit import kernel
 from gridplan_ros.planning.advice import block_of, bounds, tile_of
 from gridplan_ros.planning.parameters import Parameters
 from gridplan_ros.planning.regions import BLOCK, region_at
@@ -30,9 +31,9 @@ def random_places(terrain: Terrain, rng: Generator) -> list[Point]:
     return [site for region, site in sites if region_at(regions, *site) == region][:GOALS]
 
 
-def _octile(apart: NDArray[np.floating]) -> NDArray[np.floating]:
-    dx, dy = np.abs(apart)
-    return np.asarray(np.maximum(dx, dy) + (SQRT2 - 1) * np.minimum(dx, dy))
+@kernel
+def _octiles(apart: NDArray[np.number]) -> NDArray[np.float64]:
+    return np.array([octile(apart[0, k], apart[1, k]) for k in range(apart.shape[1])])
 
 
 def labelled_tiles(
@@ -50,11 +51,12 @@ def labelled_tiles(
     for goal in goals:
         find_route(regions, terrain.visits, (goal, NOWHERE), 0.0, NO_ADVICE, np.inf)
         excesses.append(
-            terrain.visits.g[: len(inside)][inside] - _octile(sites - np.c_[list(goal)])
+            terrain.visits.g[: len(inside)][inside] - _octiles(sites - np.c_[list(goal)])
         )
     tiles, labels, ends = [], [], []
+    whole = window_for(low, high, low, high, size)
+    every_cell = np.indices((size, size))[::-1].reshape(2, -1)
     for dx, dy, more in shifts:
-        whole = window_for(low, high, low, high, size)
         pitch = whole.pitch + more
         room = pitch * size - 1 - np.subtract(high, low)
         x, y = (np.array(low) - np.minimum((dx, dy), np.minimum(room, low))).tolist()
@@ -64,7 +66,7 @@ def labelled_tiles(
         label = np.full((len(goals), size * size), np.inf)
         for picture, excess, cell in zip(label, excesses, cells, strict=True):
             np.minimum.at(picture, row * size + column, excess / (pitch * BLOCK))
-            picture += _octile(np.indices((size, size))[::-1].reshape(2, -1) - np.c_[list(cell)])
+            picture += _octiles(every_cell - np.c_[list(cell)])
         tiles.append(np.rint(255 * tile_of(regions, component, window)).astype(np.uint8))
         labels.append(np.nan_to_num(label, posinf=0).clip(0, 1e4).reshape(-1, size, size))
         ends.append(cells)

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from gridplan_ros.frontier import SQRT2, STEPS
+from gridplan_ros.frontier import STEPS, step_length
 from gridplan_ros.guide.tile import CHANNELS
 from gridplan_ros.guide.wavefront import LEAST_EASE, spread
 from gridplan_ros.jit import kernel
@@ -81,4 +81,4 @@ def _gather(
         k = came_by[y, x]
         v, u = y - STEPS[k][1], x - STEPS[k][0]
         by_cell[v, u] += by_cell[y, x]
-        by_step[k, v, u] += by_cell[y, x] * (1.0 if k < 4 else SQRT2)
+        by_step[k, v, u] += by_cell[y, x] * step_length(k)

@@ -14,12 +14,8 @@ COSTMAP_NODE = "/global_costmap/global_costmap"
 PERIODS_TO_STALE = 3
 
 
-def node_parameters(file: Path, name: str) -> dict[str, Any]:
-    """The flat parameters that a file gives the node of this full name."""
-    try:
-        document = yaml.safe_load(file.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise ParameterError(f"cannot read {file}: {error}") from None
+def _node_parameters(document: Any, name: str) -> dict[str, Any]:
+    """The flat parameters that a file's contents give the node of this full name."""
     values: dict[str, Any] = {}
     for keys, value in _leaves(document, ()):
         if "ros__parameters" in keys:
@@ -45,9 +41,13 @@ def split_settings(file: Path, root: str, namespace: str) -> tuple[dict[str, Any
 
     The file's blocks stand under `root`, and the nodes run in `namespace`. Both are "" or "/name".
     """
-    server = node_parameters(file, f"{root}/planner_server")
-    costmap = node_parameters(file, root + COSTMAP_NODE)
-    if costmap == node_parameters(file, f"{root}/any/other"):  # nothing, or only wildcards
+    try:
+        document = yaml.safe_load(file.read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise ParameterError(f"cannot read {file}: {error}") from None
+    server = _node_parameters(document, f"{root}/planner_server")
+    costmap = _node_parameters(document, root + COSTMAP_NODE)
+    if costmap == _node_parameters(document, f"{root}/any/other"):  # nothing, or only wildcards
         raise ParameterError(f"{file} has no global_costmap: global_costmap: ros__parameters block")
     try:
         update = float(costmap.get("update_frequency", 5.0))
