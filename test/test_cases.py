@@ -12,7 +12,7 @@ from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.guide.model import Guide
 from gridplan_ros.planning.plan import joined
 from gridplan_ros.robot.messages import moved
-from support import OFFICE, POINT_ROBOT, constant_guide, room
+from support import OFFICE, POINT_ROBOT, STORED, constant_guide, room
 
 WALL = (5, 0, 5.1, 4)
 
@@ -178,8 +178,8 @@ def test_a_time_limit():
         Planner(room(10, 6, WALL), max_planning_time=1e-9).plan((1, 1), (9, 1))
 
 
-@pytest.mark.parametrize("guide", ["attention_unet", "pix2pix"])
-def test_the_shipped_guides_cut_the_search(guide):
+@pytest.mark.parametrize("guide", ["attention_unet", "pix2pix", STORED / "office.onnx"])
+def test_the_shipped_and_stored_guides_cut_the_search(guide):
     grid, ends = GridMap.load(OFFICE), ((-13, -8), (13, 8))
     guided, plain = (Planner(grid, guide=g).plan(*ends) for g in (guide, "none"))
     assert 3 * guided.stats.route_expansions < plain.stats.route_expansions

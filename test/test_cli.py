@@ -150,7 +150,10 @@ def test_bench_judges_every_planner_on_the_same_queries(tmp_path, capsys):
 def test_bench_takes_a_guide_for_each_map(tmp_path, capsys):
     constant_guide(tmp_path / "examples.onnx", np.ones((1, 8, 40, 40)))
     result = json_of(capsys, "bench", OFFICE, "--queries", 5, "--guide", tmp_path / "{map}.onnx")
-    assert 1 < result["maps"][1]["fewer"] < 2  # all steps free, so no more than weighted A*
+    assert result["maps"][1]["planner"].endswith("{map}.onnx")
+    file = tmp_path / "examples.onnx"
+    named = json_of(capsys, "bench", OFFICE, "--queries", 5, "--guide", file)
+    assert result["maps"][1]["expansions"] == named["maps"][1]["expansions"]
 
 
 def test_bench_holds_the_exact_search_to_a_scenario_file(tmp_path, capsys):

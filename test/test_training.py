@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -12,15 +13,15 @@ from gridplan_ros.guide.model import Guide
 from gridplan_training import losses
 from gridplan_training.catalogue import EXPERIMENTS
 from gridplan_training.grid_search import Rule, search
-from gridplan_training.guides import tune
-from gridplan_training.guides.through_wavefront import Spreading
+from gridplan_training.guides import labels, tune
+from gridplan_training.guides.through_wavefront import Spreading, pair
 from gridplan_training.loop import Run
 from gridplan_training.paper_a import data as data_a
 from gridplan_training.paper_b import data as data_b
 from gridplan_training.paper_b import metrics
 from gridplan_training.paper_b.experiments import in_colour
 from gridplan_training.pix2pix import Generator, discriminator
-from support import OFFICE, least_costs, room
+from support import OFFICE, STORED, least_costs, room
 
 
 def test_datasets_are_seeded_whatever_the_workers_and_share_no_map():
@@ -86,11 +87,12 @@ def test_a_true_path_is_feasible_and_a_broken_one_is_not():
 
 def test_the_wavefronts_gradient_matches_a_finite_difference():
     torch.manual_seed(0)
-    ease, nudge = (
-        (0.2 + 0.7 * torch.rand(1, 8, 9, 9)).requires_grad_(),
-        1e-4 * torch.randn(1, 8, 9, 9).abs(),
-    )
-    x = torch.ones(1, 9, 9, 9)
+    terrain = Planner(GridMap.load(OFFICE), guide="none").terrain
+    goals = labels.random_places(terrain, np.random.default_rng(0))
+    samples = labels.labelled_tiles(terrain, goals, 40, [(0, 0, 1)])
+    x, _ = pair({name: torch.from_numpy(array) for name, array in samples.items()})
+    ease = (0.55 + 0.4 * torch.rand(1, 8, 40, 40)).requires_grad_()
+    nudge = 1e-4 * torch.randn(1, 8, 40, 40).abs()
 
     def total(values):
         return Spreading(lambda _: values)(x).double().sum()
@@ -119,6 +121,20 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, monkeypatch, name):
     resumed = Run(experiment, tmp_path)
     assert resumed.progress.steps == 3
     torch.testing.assert_close(resumed.fit().state_dict(), wanted, rtol=0, atol=0)
+
+
+def test_a_checkpoint_of_the_deeper_attention_unet_resumes_and_plans(tmp_path):
+    folder = tmp_path / "attention_unet-quick"
+    folder.mkdir()
+    shutil.copy(STORED / "checkpoint.pt", folder)
+    wanted = torch.load(folder / "checkpoint.pt")["weights"]
+    run = Run(replace(EXPERIMENTS["attention_unet"].quick(), epochs=2), tmp_path)
+    torch.testing.assert_close(run.method.state_dict(), wanted, rtol=0, atol=0)
+    run.fit()
+    assert run.progress.steps == 8
+    assert main(["train", "attention_unet", "--quick", "--runs", str(tmp_path)]) == 0
+    planner = Planner(GridMap.load(OFFICE), guide=folder / "model.onnx")
+    assert planner.plan((-13, -8), (13, 8)).stats.guided
 
 
 @pytest.mark.parametrize(("paper", "line"), [("a", "Cost-to-go network"), ("b", "A* guided by")])

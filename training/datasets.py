@@ -18,6 +18,11 @@ Samples = dict[str, NDArray[Any]]  # arrays that share their first axis
 MAPS_PER_WORKER = 500  # below this, starting a process costs more than it saves
 
 
+def stacked(parts: list[Samples]) -> Samples:
+    """Several sets of samples as one."""
+    return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+
+
 @dataclass(frozen=True)
 class Split:
     """A number of maps with their queries.
@@ -56,4 +61,4 @@ class Split:
                 else map(self.samples_of, indices)
             )
             parts = list(tqdm(made, self.name, self.maps, unit="map"))
-        return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+        return stacked(parts)

@@ -45,6 +45,7 @@ class Experiment:
     batch_size: int
     schedule: Literal["constant", "plateau", "cosine"]
     augment: bool = False  # by flips and quarter turns
+    stored_as: tuple[Callable[[], Method], ...] = ()  # other networks that a checkpoint may hold
 
     def quick(self) -> "Experiment":
         """The same code on a few maps, for checking that it runs."""
@@ -76,10 +77,7 @@ class Run:
         self.folder = runs / experiment.name
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         torch.set_num_threads(workers)
-        torch.manual_seed(0)
-        self.method = experiment.method().to(self.device)
-        self.method.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.optimisers = self.method.make_optimisers()
+        self._build(experiment.method)
         self.progress = Progress()
         self.examples = torch.empty(0)  # some inputs, once `fit` has loaded them
         self.best: dict[str, Any] | None = None
@@ -115,6 +113,12 @@ class Run:
         if self.best is not None:
             trained.load_state_dict(self.best)
         return trained.predictor().cpu().eval()
+
+    def _build(self, method: Callable[[], Method]) -> None:
+        torch.manual_seed(0)
+        self.method = method().to(self.device)
+        self.method.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.optimisers = self.method.make_optimisers()
 
     def _stalled(self) -> bool:
         plateau = self.experiment.schedule == "plateau"
@@ -171,6 +175,9 @@ class Run:
             state = torch.load(file, self.device, weights_only=True)
             if state["format"] != CHECKPOINT_FORMAT:
                 raise ValueError(f"its format is {state['format']}, not {CHECKPOINT_FORMAT}")
+            for method in self.experiment.stored_as:
+                if self.method.state_dict().keys() != state["weights"].keys():
+                    self._build(method)
             self.method.load_state_dict(state["weights"])
             for optimiser, stored in zip(self.optimisers, state["optimisers"], strict=True):
                 optimiser.load_state_dict(stored)

@@ -78,7 +78,10 @@ class Supervised(Method):
 
 
 class Adversarial(Method):
-    """pix2pix: the conditional GAN loss plus 100 times L1, on pictures scaled to -1 to 1."""
+    """pix2pix: the conditional GAN loss plus 100 times L1, on pictures scaled to -1 to 1.
+
+    With each picture, the discriminator sees the input's first `shown` channels, or all of them.
+    """
 
     def __init__(
         self,
@@ -87,10 +90,11 @@ class Adversarial(Method):
         loss: Callable[[Tensor, Tensor], Tensor] = nn.functional.l1_loss,
         rate: float = 2e-4,
         loss_weight: float = 100,
+        shown: int | None = None,
     ) -> None:
         super().__init__()
         self.network, self.discriminator = generator, discriminator
-        self.loss, self.rate, self.loss_weight = loss, rate, loss_weight
+        self.loss, self.rate, self.loss_weight, self.shown = loss, rate, loss_weight, shown
 
     def make_optimisers(self) -> list[torch.optim.Optimizer]:
         return [
@@ -99,7 +103,7 @@ class Adversarial(Method):
         ]
 
     def _judged(self, x: Tensor, picture: Tensor, real: float) -> Tensor:
-        logits = run(self.discriminator, torch.cat([x, picture], 1))
+        logits = run(self.discriminator, torch.cat([x[:, : self.shown], picture], 1))
         return bce(logits, torch.full_like(logits, real))
 
     def learn(self, x: Tensor, y: Tensor, optimisers: list[torch.optim.Optimizer]) -> float:

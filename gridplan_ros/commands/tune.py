@@ -3,12 +3,13 @@
 from argparse import Namespace
 
 from gridplan_ros.commands.common import given, tell
+from gridplan_ros.evaluation.tuning import compare
 from gridplan_ros.files import check_outputs
 from gridplan_ros.guide.model import SHIPPED
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.planning.warm_up import warm_up
-from gridplan_training.guides.tune import compare, tune
+from gridplan_training.guides.tune import tune
 
 
 def run(arguments: Namespace) -> None:
@@ -17,4 +18,4 @@ def run(arguments: Namespace) -> None:
     check_outputs([arguments.output], [*files_of(arguments.map), *SHIPPED.values()])
     warm_up(tell)
     tune(grid, values, arguments.output, arguments.steps, arguments.workers)
-    print(f"Wrote {arguments.output}\n\n{compare(arguments.map, values, arguments.output)}")
+    print(f"Wrote {arguments.output}\n\n{compare(grid, values, arguments.output)}")

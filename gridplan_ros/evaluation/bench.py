@@ -16,12 +16,14 @@ from gridplan_ros.evaluation.metrics import Row, failure, geometric_mean, over, 
 from gridplan_ros.evaluation.plots import trade_off_figure
 from gridplan_ros.evaluation.report import Report, data_uri
 from gridplan_ros.evaluation.workloads import Workload
+from gridplan_ros.maps.grid import OCCUPIED, GridMap
 from gridplan_ros.planning.plan import NO_POSES, Plan
 from gridplan_ros.planning.planner import Planner
 
 EXACT, PEER, UNGUIDED = "exact A*", "pyastar2d", "unguided"
 MAP_FOLDER = "{map}"  # in a guide's path, so that each map has its own tuned guide
 LARGE = 1_000_000  # cells
+CHANGED = 17  # cells a side, so about 300 in all
 
 
 def contenders(guides: Sequence[str], weights: Sequence[float]) -> dict[str, dict[str, Any]]:
@@ -114,7 +116,7 @@ def _ours(
     """The rows, and the last query's path. The oracle judges each path after all are timed."""
     timed_plan(planner, *load.ends[-1, ::-1].tolist())
     outcomes = [timed_plan(planner, *ends) for ends in _progress(load, name, load.ends.tolist())]
-    colds = [_cold_ms(planner, ends) for ends in load.ends.tolist()]
+    colds = [_after_a_change(planner, load.oracle.grid, ends) for ends in load.ends.tolist()]
     rows, poses = [], NO_POSES
     for (plan, took), cold, best in zip(outcomes, colds, exact, strict=True):
         if not isinstance(plan, Plan):
@@ -135,18 +137,22 @@ def _ours(
                 "expansions": stats.route_expansions,
                 "floor": stats.route_regions,
                 "refine_expansions": stats.refine_expansions,
-                "cold_ms": cold,
+                **cold,
             }
         )
     return rows, poses
 
 
-def _cold_ms(planner: Planner, ends: list[list[float]]) -> float | None:
-    """A plan's time with no tile or inference cached, as after a change of the map."""
-    if planner.adviser is None:
-        return None
-    planner.adviser.forget()
-    return timed_plan(planner, *ends)[1]
+def _after_a_change(planner: Planner, grid: GridMap, ends: list[list[float]]) -> Row:
+    """A plan's time after an obstacle came and went at its start, which takes a new inference."""
+    x, y = grid.to_cells(np.array(ends[:1]))[0].astype(int)
+    changed = grid.occupancy.copy()
+    changed[y : y + CHANGED, x : x + CHANGED] = OCCUPIED
+    planner.update(GridMap(changed, grid.resolution, grid.origin))
+    planner.update(grid)
+    plan, took = timed_plan(planner, *ends)
+    guide_ms = plan.stats.guide_ms if isinstance(plan, Plan) and plan.stats.guided else None
+    return {"cold_ms": took, "cold_guide_ms": guide_ms}
 
 
 def _summary(rows: list[Row], others: dict[str, list[Row]]) -> Row:
@@ -160,6 +166,7 @@ def _summary(rows: list[Row], others: dict[str, list[Row]]) -> Row:
         "median_ms": median,
         "p99_ms": over(rows, "time_ms", np.percentile, 99),
         "cold_ms": cold,
+        "cold_guide_ms": over(rows, "cold_guide_ms", np.median),
         "speed_up": peer / median if peer and median else None,
         "cold_speed_up": peer / cold if peer and cold else None,
         "expansions": expansions,

@@ -85,9 +85,15 @@ def random_queries(
     if not labels.any():
         raise MapError(f"{oracle.grid} has no cell that the robot fits in")
     pool = labels == np.bincount(labels.ravel())[1:].argmax() + 1 if long else labels > 0
-    cells = np.argwhere(pool)[:, ::-1]
-    least, found = LONG * np.ptp(cells, axis=0).max() * long, np.empty((0, 2, 2))
+    return far_apart(oracle.grid, np.argwhere(pool)[:, ::-1], rng, count, LONG * long)
+
+
+def far_apart(
+    grid: GridMap, cells: NDArray[np.int64], rng: np.random.Generator, count: int, share: float
+) -> NDArray[np.float64]:
+    """Pairs of these cells (column, row) in metres, at least a share of their extent apart."""
+    least, found = share * np.ptp(cells, axis=0).max(), np.empty((0, 2, 2))
     while len(found) < count:
         pairs = cells[rng.integers(len(cells), size=(10_000, 2))]
         found = np.concatenate([found, pairs[np.hypot(*(pairs[:, 0] - pairs[:, 1]).T) >= least]])
-    return oracle.grid.to_metres(found[:count].reshape(-1, 2) + 0.5).reshape(-1, 2, 2)
+    return grid.to_metres(found[:count].reshape(-1, 2) + 0.5).reshape(-1, 2, 2)

@@ -1,107 +1,115 @@
-"""Steps 3 and 4 for a query: from the region graph to a tile, and from the guide to an ordering."""
+"""Steps 3 and 4 for a query: what is surveyed and inferred when, and the ordering that results."""
 
-import math
 from collections.abc import Callable
 from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.frontier import octile
 from gridplan_ros.guide.model import Guide
-from gridplan_ros.guide.tile import CHANNELS, Index, Survey, Window, make_tile, window_for
-from gridplan_ros.guide.wavefront import spread
+from gridplan_ros.guide.tile import Index, Window, window_for
+from gridplan_ros.guide.wavefront import Network, Wave, apart, rated, spread
 from gridplan_ros.jit import kernel
-from gridplan_ros.planning.regions import BLOCK, NONE, Regions, region_at, regions_in, stepped
+from gridplan_ros.planning.regions import BLOCK, Regions, block_at, region_at
 from gridplan_ros.planning.route import Advice, Point
+from gridplan_ros.planning.survey import Survey, blank_survey, patch_at, refresh
+from gridplan_ros.planning.terrain import Terrain
 
-NEAR = 8  # tile cells; about a nearer goal the tile is too coarse to help
 DETOUR_SCALE = 0.05  # the heat map falls to 1 / e where a path would be this share too long
-
-
-def block_of(point: Point) -> Index:
-    """The column and row of the block that holds a point."""
-    return int(point[0]) // BLOCK, int(point[1]) // BLOCK
-
-
-def tile_of(regions: Regions, component: int, window: Window) -> NDArray[np.float32]:
-    """The network's input, [channel, row, column]."""
-    return make_tile(_survey(regions, component, window), window.pitch)
+KEPT = 8  # windows, and goals
 
 
 class Adviser:
-    """Asks a guide about one region graph. Points are free, and in one component.
+    """Asks a guide about a terrain as it changes. Points are free, and in one component.
 
     The network sees only the map, so one inference serves all goals until the map changes.
     """
 
-    def __init__(self, regions: Regions, guide: Guide) -> None:
-        # No cache refers back to self, so an old graph is freed as soon as it is replaced.
-        self._regions, self._size = regions, guide.size
-        self._bounds = lru_cache(64)(partial(bounds, regions))
-        self._inference = lru_cache(16)(partial(_infer, regions, guide))
-        self._excess = lru_cache(16)(partial(_excess, self._inference))
+    def __init__(self, terrain: Terrain, guide: Guide) -> None:
+        # No cache refers back to self, so an old terrain is freed as soon as it is replaced.
+        # Those that take the terrain's version do so only to be missed when it has changed.
+        self._terrain, self._size = terrain, guide.size
+        self._bounds = lru_cache(64)(lambda component, version: bounds(terrain.regions, component))
+        self._surveys = lru_cache(KEPT)(blank_survey)
+        self._network = lru_cache(KEPT)(partial(_network, self._surveys, guide))
+        self._excess = lru_cache(KEPT)(partial(_excess, self._network))
 
-    def advise(self, start: Point, goal: Point, weight: float) -> Advice | None:
-        """The guide's view of the way to a goal, unless the goal is too near."""
-        component, window = self._locate(start, goal)
-        cell = window.pitch * BLOCK
-        if math.dist(start, goal) < NEAR * cell:
-            return None
-        excess = self._excess(component, window, window.cell_of(block_of(goal)))
-        return Advice(weight, excess, float(window.x * BLOCK), float(window.y * BLOCK), 1 / cell)
+    def advise(self, start: Point, goal: Point, weight: float) -> Advice:
+        """The guide's view of the way to a goal."""
+        survey, version = self._survey(start, goal), self._terrain.version
+        patch = patch_of(survey, self._terrain.regions, goal)
+        excess = self._excess(survey.window, version, patch)
+        return Advice(weight, survey.window, survey.layers, excess)
 
     def chance(self, start: Point, goal: Point) -> tuple[Window, NDArray[np.float64]]:
         """Where the tile lies, and from 0 to 1 how near to the best route each cell seems."""
-        component, window = self._locate(start, goal)
-        ends = (window.cell_of(block_of(point)) for point in (start, goal))
-        through = np.add(*(spread(*self._inference(component, window), end)[0] for end in ends))
-        best = min(through.min(), 1e9)
-        return window, np.exp((best - through) / (DETOUR_SCALE * best + 0.5))
+        survey = self._survey(start, goal)
+        network = self._network(survey.window, self._terrain.version)
+        ends = (patch_of(survey, self._terrain.regions, point) for point in (start, goal))
+        through = np.add(*(spread(network, end).cost for end in ends))
+        through, best = through.reshape(self._size, self._size, -1).min(2), through.min()
+        return survey.window, np.exp((best - through) / (DETOUR_SCALE * best + 0.5))
 
-    def forget(self) -> None:
-        """Drop all that was worked out, as a change of the map does."""
-        for cache in (self._bounds, self._inference, self._excess):
-            cache.cache_clear()
-
-    def _locate(self, start: Point, goal: Point) -> tuple[int, Window]:
-        component = int(self._regions.component[region_at(self._regions, *goal)])
-        low, high = self._bounds(component)
-        return component, window_for(block_of(start), block_of(goal), low, high, self._size)
-
-
-Inference = tuple[NDArray[np.float32], NDArray[np.bool_]]  # each step's ease, and the open cells
+    def _survey(self, start: Point, goal: Point) -> Survey:
+        terrain = self._terrain
+        low, high = self._bounds(terrain.component_at(goal), terrain.version)
+        survey = self._surveys(window_for(_block_of(start), _block_of(goal), low, high, self._size))
+        if survey.version[0] != terrain.version:
+            refresh(survey, terrain.regions, terrain.changed_in, terrain.version)
+        return survey
 
 
-def _infer(regions: Regions, guide: Guide, component: int, window: Window) -> Inference:
-    tile = tile_of(regions, component, window)
-    ease, is_open = guide.predict(tile), tile[0] > 0
-    if window.pitch == 1:  # here links are facts, and no guide may take a narrow one for a wall
-        east, north = (tile[CHANNELS.index(name)] for name in ("east_lanes", "north_lanes"))
-        links = np.array([east, north, np.roll(east, 1, 1), np.roll(north, 1, 0)])
-        ease[:4] = np.maximum(ease[:4], links * tile[CHANNELS.index("ease")])
-    if window.cropped:  # the best way may lie outside, so the rim stands for open ground
-        for rim in (np.s_[..., [0, -1]], np.s_[..., [0, -1], :]):
-            ease[rim], is_open[rim] = 1, True
-    return ease, is_open
+def _block_of(point: Point) -> Index:
+    return int(point[0]) // BLOCK, int(point[1]) // BLOCK
 
 
-def _excess(
-    inference: Callable[[int, Window], Inference], component: int, window: Window, goal: Index
-) -> NDArray[np.float64]:
-    return _over_straight(
-        spread(*inference(component, window), goal)[0], goal, window.pitch * BLOCK
-    )
+def patch_of(survey: Survey, regions: Regions, point: Point) -> int:
+    """The patch that holds a free point in the survey's window."""
+    return _patch_of(survey.window, survey.layers, regions, point)
 
 
 @kernel
-def _over_straight(to_go: NDArray[np.float64], goal: Index, cell: int) -> NDArray[np.float64]:
-    # What is kept is the excess over the straight way, which varies little inside a tile cell.
-    for y in range(len(to_go)):
-        for x in range(len(to_go)):
-            excess = to_go[y, x] - octile(x - goal[0], y - goal[1])
-            to_go[y, x] = cell * excess if 0 < excess < np.inf else 0.0
-    return to_go
+def _patch_of(window: Window, layers: NDArray[np.uint64], regions: Regions, point: Point) -> int:
+    rank = region_at(regions, *point) - regions.first[block_at(regions.stride, *point)]
+    column, row = int(point[0]) // BLOCK - window.x, int(point[1]) // BLOCK - window.y
+    return patch_at(window, layers, column, row, rank)
+
+
+def _network(
+    surveys: Callable[[Window], Survey], guide: Guide, window: Window, version: int
+) -> Network:
+    _, tile, patches, *_ = surveys(window)
+    ease = guide.predict(tile)
+    if window.cropped:  # the best way may lie outside, so the rim stands for open ground
+        patches = patches._replace(links=patches.links.copy())
+        patches.links[[0, -1], :-1, :, 0] |= 1
+        patches.links[:-1, [0, -1], :, 1] |= 1
+        ease[:, [0, -1]] = ease[:, :, [0, -1]] = 1
+    return rated(patches, tile, ease)
+
+
+def _excess(
+    networks: Callable[[Window, int], Network], window: Window, version: int, goal: int
+) -> NDArray[np.float32]:
+    network = networks(window, version)
+    return _planes(network.place, spread(network, goal), window.pitch * BLOCK)
+
+
+@kernel
+def _planes(place: NDArray[np.float32], wave: Wave, cell: int) -> NDArray[np.float32]:
+    # What is kept is the excess over the straight way, which varies little inside a patch. It
+    # slopes towards the next patch on the way, or a route that bends back would flood each one.
+    planes, goal = np.zeros((len(place), 3), np.float32), wave.order[0]
+    for patch in wave.order[1:]:
+        onward = wave.came_from[patch]
+        here = wave.cost[patch] - apart(place, patch, goal)
+        there = wave.cost[onward] - apart(place, onward, goal)
+        x, y = place[patch, 0], place[patch, 1]
+        dx, dy = place[onward, 0] - x, place[onward, 1] - y
+        slope = (there - here) / (dx * dx + dy * dy + 1e-6)
+        planes[patch, 0] = cell * (here - slope * (dx * x + dy * y))
+        planes[patch, 1], planes[patch, 2] = slope * dx, slope * dy
+    return planes
 
 
 @kernel
@@ -114,31 +122,3 @@ def bounds(regions: Regions, component: int) -> tuple[Index, Index]:
             x, y = regions.site[region, 0], regions.site[region, 1]
             left, right, bottom, top = min(left, x), max(right, x), min(bottom, y), max(top, y)
     return (int(left) // BLOCK, int(bottom) // BLOCK), (int(right) // BLOCK, int(top) // BLOCK)
-
-
-@kernel
-def _survey(regions: Regions, component: int, window: Window) -> Survey:
-    stride, free, first, mask, site, component_of = regions
-    span = window.pitch * window.size
-    ease, split = np.zeros((span, span), np.float32), np.zeros((span, span), np.bool_)
-    east, north = np.zeros((span, span), np.bool_), np.zeros((span, span), np.bool_)
-    for y in range(min(span, len(free) // stride - 2 - window.y)):
-        row = (window.y + y + 1) * stride + window.x + 1
-        eases, easts, norths, beside, above = (
-            ease[y],
-            east[y],
-            north[y],
-            free[row + 1 :],
-            free[row + stride :],
-        )
-        for x in range(min(span, stride - 2 - window.x)):
-            cells, least = NONE, np.float32(np.inf)
-            for region in regions_in(first, row + x):
-                if component_of[region] == component:
-                    if cells:
-                        split[y, x] = True
-                    cells, least = cells | mask[region], min(least, site[region, 2])
-            eases[x] = np.float32(1) / least
-            easts[x] = stepped(cells, 1, 0) & beside[x] != NONE
-            norths[x] = stepped(cells, 0, 1) & above[x] != NONE
-    return Survey(ease, split, east, north)

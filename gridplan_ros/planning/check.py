@@ -16,29 +16,29 @@ def least_clearance(cost: NDArray[np.uint8], start: Point, way_out: float) -> fl
 
 
 @kernel
-def is_clear(costmap: Costmap, points: NDArray[np.float64], way_out: float) -> bool:
-    """Whether a path of at least one point is safe.
+def safe_cost(costmap: Costmap, points: NDArray[np.float64], way_out: float) -> float:
+    """The cost of a path of at least one point, which is infinite unless the path is safe.
 
     No segment may touch a blocked cell. The exception is a path that starts in the band: for a
     length of `way_out` it may stay there, if it does not close in on an obstacle.
     """
     cost, a = costmap.cost, point_at(points, 0)
     if not on_map(cost, a):
-        return False
+        return np.inf
     left = way_out if cost[int(a[1]), int(a[0])] == BAND else 0.0
-    least = least_clearance(cost, a, left)
+    least, total = least_clearance(cost, a, left), 0.0
     for k in range(len(points)):
         b = point_at(points, k)
         if not on_map(cost, b):
-            return False
-        length = distance(a, b)
+            return np.inf
         if left > 0:
+            length = distance(a, b)
             end = b if length <= left else between(a, b, left / length)
-            _, worst = walk(costmap, a, end, 0.0, np.int64(OBSTACLE))
+            step, worst = walk(costmap, a, end, 0.0, np.int64(OBSTACLE))
             if worst > BAND or (worst == BAND and clearance(cost, a, end, least) < least - 1e-6):
-                return False
-            a, left = end, left - length
-        if left <= 0 and walk(costmap, a, b, 0.0, np.int64(BAND))[1] >= BAND:
-            return False
+                return np.inf
+            a, left, total = end, left - length, total + step
+        if left <= 0:
+            total += walk(costmap, a, b, 0.0, np.int64(BAND))[0]
         a = b
-    return bool(cost[int(a[1]), int(a[0])] < BAND)
+    return total if cost[int(a[1]), int(a[0])] < BAND else np.inf

@@ -78,11 +78,11 @@ class Planner:
     def update(self, grid: GridMap) -> None:
         """Move to a new map, of any size and origin, redoing only what changed."""
         with self._turn:
-            if not self.terrain.fits(grid):
+            if self.terrain.fits(grid):
+                self.terrain.absorb(grid)
+            else:
                 self.terrain = Terrain(grid, self.parameters)
-            elif not self.terrain.absorb(grid):
-                return
-            self.adviser = self._new_adviser()
+                self.adviser = self._new_adviser()
 
     def plan(
         self, start: Sequence[float], goal: Sequence[float], previous: Plan | None = None
@@ -102,10 +102,10 @@ class Planner:
                     corners, stats.kept_previous = kept, True
             poses = self._poses(query, corners)
             stats.smooth_ms = watch.lap_ms()
-            if not self.is_safe(poses):
+            cost = self.terrain.safe_cost(poses)
+            if cost == math.inf:
                 raise PlanningError(f"the path to {query.goal} failed its final check; a bug")
             length = float(np.hypot(*(poses[1:, :2] - poses[:-1, :2]).T).sum())
-            cost = self.cost_of(poses)
             stats.check_ms, stats.total_ms = watch.lap_ms(), watch.total_ms()
             return Plan(poses, length, cost, query.target != query.goal.point, stats)
 
@@ -149,7 +149,7 @@ class Planner:
             return GridMap(values, resolution, (x, y, self.grid.origin[2]))
 
     def _new_adviser(self) -> Adviser | None:
-        return None if self._guide is None else Adviser(self.terrain.regions, self._guide)
+        return None if self._guide is None else Adviser(self.terrain, self._guide)
 
     def _search(
         self, source: Point, target: Point, stats: Stats, watch: _Stopwatch
@@ -165,8 +165,8 @@ class Planner:
         advice, regions = NO_ADVICE, terrain.regions
         hidden = sight == math.inf and math.hypot(*apart) > SHORT_TRIP
         if self.adviser is not None and parameters.guide_weight > 0 and hidden:
-            advice = self.adviser.advise(source, target, parameters.guide_weight) or NO_ADVICE
-            stats.guided, stats.guide_ms = advice is not NO_ADVICE, watch.lap_ms()
+            advice = self.adviser.advise(source, target, parameters.guide_weight)
+            stats.guided, stats.guide_ms = True, watch.lap_ms()
 
         route, stats.route_expansions = bounded_route(
             regions, terrain.visits, (source, target), parameters.heuristic_weight, advice

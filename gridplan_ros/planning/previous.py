@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.planning.check import is_clear
+from gridplan_ros.planning.check import safe_cost
 from gridplan_ros.planning.costmap import BAND, Costmap
 from gridplan_ros.planning.route import Point
 from gridplan_ros.planning.segments import MARGIN, running_cost, walk
@@ -26,7 +26,7 @@ def rejoin(
     start = (float(fresh[0, 0]), float(fresh[0, 1]))
     nearest = nearest_index(earlier, start)
     ahead = np.concatenate([earlier[nearest:-1], fresh[-1:]])
-    if not is_clear(costmap, ahead[1:] if len(ahead) > 1 else ahead, 0.0):
+    if safe_cost(costmap, ahead[1:] if len(ahead) > 1 else ahead, 0.0) == np.inf:
         return None
     ahead[0] = start
     so_far = running_cost(costmap, ahead)

@@ -21,6 +21,8 @@ WEST_EDGE = np.uint64(0x0101010101010101)
 EAST_EDGE = np.uint64(0x8080808080808080)
 ROW_SHIFT, SIDE_SHIFT, TOP_SHIFT = np.uint64(8), np.uint64(7), np.uint64(56)
 
+Span = tuple[int, int]  # of blocks: the first, and one past the last
+
 
 class Regions(NamedTuple):
     """The graph. Blocks are numbered row by row, inside a frame of empty blocks."""
@@ -47,9 +49,15 @@ def no_regions(shape: tuple[int, ...]) -> Regions:
 
 
 @inlined
+def block_in(stride: int, column: int, row: int) -> int:
+    """The block in a column and a row of blocks."""
+    return (row + 1) * stride + column + 1
+
+
+@inlined
 def block_at(stride: int, x: float, y: float) -> int:
     """The block that holds a position on the grid."""
-    return (int(y) // BLOCK + 1) * stride + int(x) // BLOCK + 1
+    return block_in(stride, int(x) // BLOCK, int(y) // BLOCK)
 
 
 @inlined
@@ -99,7 +107,8 @@ def rebuild(old: Regions, costmap: Costmap, dirty: NDArray[np.bool_]) -> Regions
         total += counts[k] - (old.first[block + 1] - old.first[block])
 
     first, mask = np.zeros_like(old.first), np.empty(total, np.uint64)
-    new = Regions(stride, free, first, mask, np.empty((total, 3), np.float32), old.component)
+    site, component = np.empty((total, 3), np.float32), np.empty(total, np.int32)
+    new = Regions(stride, free, first, mask, site, component)
     done = 0  # the blocks before this one are in place
     for k, block in enumerate(blocks):
         if done < block:
@@ -110,9 +119,10 @@ def rebuild(old: Regions, costmap: Costmap, dirty: NDArray[np.bool_]) -> Regions
             mask[region] = _first_piece(rest)
             rest ^= mask[region]
             place = _site(costmap, block_corner(stride, block), mask[region])
-            new.site[region, 0], new.site[region, 1], new.site[region, 2] = place
+            site[region, 0], site[region, 1], site[region, 2] = place
     _carry_over(old, new, done, len(free))
-    return Regions(stride, free, first, mask, new.site, _components(stride, first, mask))
+    join(new, (0, stride - 2), (0, len(free) // stride - 2), component)
+    return new
 
 
 @inlined
@@ -186,26 +196,29 @@ def _site(
     return np.float32(x_mid), np.float32(y_mid), np.float32(1 + costmap.slope * least)
 
 
-@inlined
-def _components(
-    stride: int, first: NDArray[np.int32], mask: NDArray[np.uint64]
-) -> NDArray[np.int32]:
+@kernel
+def join(regions: Regions, columns: Span, rows: Span, root_of: NDArray[np.int32]) -> None:
+    """Give each region in a box of blocks the lowest one that a path inside the box joins it to."""
     # Union-find in which a parent is never above its child, so one pass in order ends at the roots.
-    parent = np.arange(len(mask), dtype=np.int32)
-    for block in range(stride, len(first) - 1):
-        for region in regions_in(first, block):
-            root = np.int32(region)
-            for dx, dy in ((-1, 0), (0, -1)):
-                reached = stepped(mask[region], dx, dy)
-                for other in regions_in(first, block + dy * stride + dx):
-                    if mask[other] & reached and parent[other] != root:
-                        top = parent[other]
-                        while parent[np.uint64(top)] != top:
-                            parent[top] = parent[parent[top]]
-                            top = parent[top]
-                        higher, root = max(root, top), min(root, top)
-                        parent[np.uint64(higher)] = parent[other] = root
-            parent[region] = root
-    for region in range(len(parent)):
-        parent[region] = parent[np.uint64(parent[region])]
-    return parent
+    stride, first, mask, parent = regions.stride, regions.first, regions.mask, root_of
+    for y in range(*rows):
+        for x in range(*columns):
+            block = block_in(stride, x, y)
+            for region in regions_in(first, block):
+                root = np.int32(region)
+                for dx, dy in ((-1, 0), (0, -1)):
+                    inside = x > columns[0] if dx else y > rows[0]
+                    reached = stepped(mask[region], dx, dy) if inside else NONE
+                    for other in regions_in(first, block + dy * stride + dx):
+                        if mask[other] & reached and parent[other] != root:
+                            top = parent[other]
+                            while parent[np.uint64(top)] != top:
+                                parent[top] = parent[parent[top]]
+                                top = parent[top]
+                            higher, root = max(root, top), min(root, top)
+                            parent[np.uint64(higher)] = parent[other] = root
+                parent[region] = root
+    for y in range(*rows):
+        begin, end = block_in(stride, columns[0], y), block_in(stride, columns[1], y)
+        for region in range(np.uint64(first[begin]), np.uint64(first[end])):
+            parent[region] = parent[np.uint64(parent[region])]

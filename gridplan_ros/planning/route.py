@@ -1,19 +1,21 @@
 """Step 5: learned-cost A* over the region graph."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.frontier import STEPS, TIE_BREAK, octile, pop, push
+from gridplan_ros.guide.tile import Window
+from gridplan_ros.guide.wavefront import LAYERS
 from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.planning.regions import Regions, block_at, region_at, regions_in, stepped
+from gridplan_ros.planning.regions import BLOCK, Regions, block_at, region_at, regions_in, stepped
+from gridplan_ros.planning.survey import patch_at
 
 Point = tuple[float, float]  # column and row on the grid, in cells
 NOWHERE = (-1.0, -1.0)
 MAX_NEIGHBOURS = 32  # of one region: 4 along each side and 1 at each corner, rounded up
-
-
 WORST_FACTOR = 2.0  # whatever the guide says, its route costs at most this times the best one
 
 
@@ -21,13 +23,15 @@ class Advice(NamedTuple):
     """The guide's part in the priority g + max(heuristic_weight * h, weight * (h + excess))."""
 
     weight: float
-    excess: NDArray[np.float64]  # by tile cell: the cost-to-go beyond the straight way
-    x: float  # the tile's corner, in cells
-    y: float
-    per_cell: float  # tile cells per grid cell
+    window: Window
+    layers: NDArray[np.uint64]  # as in a Survey
+    # By patch: the cost-to-go beyond the straight way, as a + b x + c y from the window's corner.
+    excess: NDArray[np.float32]
 
 
-NO_ADVICE = Advice(0.0, np.zeros((1, 1)), 0.0, 0.0, 0.0)
+NO_ADVICE = Advice(
+    0.0, Window(0, 0, 1, 1, False), np.zeros((1, 1), np.uint64), np.zeros((LAYERS, 3), np.float32)
+)
 
 
 class Visits(NamedTuple):
@@ -51,13 +55,34 @@ def bounded_route(
     """The blocks on a route between two connected points, and the number of expansions.
 
     A guided route stands unless plain A* finds one at under 1 / WORST_FACTOR of its cost. For most
-    routes the straight distance rules that out at once.
+    routes the straight distance rules that out. For the rest, it runs from the end with less room.
     """
     route, cost, expansions = find_route(regions, visits, ends, weight, advice, np.inf)
-    if advice is NO_ADVICE:
+    ceiling, (start, goal) = cost / WORST_FACTOR, ends
+    if advice is NO_ADVICE or ceiling <= math.dist(start, goal):
         return route, expansions
-    best, least, more = find_route(regions, visits, ends, 1.0, NO_ADVICE, cost / WORST_FACTOR)
-    return best if least < np.inf else route, expansions + more
+    back = _goal_is_more_enclosed(regions, visits, ends, ceiling)
+    ends = (goal, start) if back else ends
+    best, least, more = find_route(regions, visits, ends, 1.0, NO_ADVICE, ceiling)
+    if least < np.inf:
+        route = best[::-1].copy() if back else best
+    return route, expansions + more
+
+
+@kernel
+def _goal_is_more_enclosed(
+    regions: Regions, visits: Visits, ends: tuple[Point, Point], ceiling: float
+) -> bool:
+    """Whether g + h along the route just found reaches the ceiling sooner from the goal's end."""
+    start, goal = ends
+    region, lead = region_at(regions, *goal), 0
+    cost = visits.g[region]
+    while region >= 0:
+        x, y, so_far = regions.site[region, 0], regions.site[region, 1], visits.g[region]
+        lead += so_far + octile(goal[0] - x, goal[1] - y) < ceiling
+        lead -= cost - so_far + octile(start[0] - x, start[1] - y) < ceiling
+        region = int(visits.parent[region])
+    return lead > 0
 
 
 @kernel
@@ -114,18 +139,22 @@ def find_route(
                 if stamp[other] < is_open or cost < g[other] - 1e-3:
                     g[other], parent[other], stamp[other] = cost, region, is_open
                     h = octile(goal[0] - u, goal[1] - v)
-                    ahead = max(heuristic_weight * h, advice.weight * (h + _excess(advice, u, v)))
+                    ahead = heuristic_weight * h
+                    if advice.weight:
+                        excess = _excess(advice, u, v, np.int64(other) - first[np.uint64(beside)])
+                        ahead = max(ahead, advice.weight * (h + excess))
                     size = push(heap, size, cost + TIE_BREAK * ahead, np.int64(other))
     return np.empty(0, np.int64), np.inf, expansions
 
 
 @inlined
-def _excess(advice: Advice, x: float, y: float) -> float:
-    # Ground beyond the tile gets the advice of the tile's nearest cell.
-    last = len(advice.excess) - 1
-    column = min(max(int((x - advice.x) * advice.per_cell), 0), last)
-    row = min(max(int((y - advice.y) * advice.per_cell), 0), last)
-    return float(advice.excess[np.uint64(row), np.uint64(column)])
+def _excess(advice: Advice, x: float, y: float, rank: int | np.int64) -> float:
+    # Ground beyond the window gets the advice of the nearest place inside.
+    window, last = advice.window, len(advice.layers) * BLOCK - 0.5
+    x, y = min(max(x - window.x * BLOCK, 0.0), last), min(max(y - window.y * BLOCK, 0.0), last)
+    patch = np.uint64(patch_at(window, advice.layers, int(x) // BLOCK, int(y) // BLOCK, rank))
+    plane = advice.excess
+    return max(float(plane[patch, 0] + plane[patch, 1] * x + plane[patch, 2] * y), 0.0)
 
 
 @inlined

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planning import costmap, regions
-from gridplan_ros.planning.check import is_clear
+from gridplan_ros.planning.check import safe_cost
 from gridplan_ros.planning.parameters import Parameters
 from gridplan_ros.planning.route import Point, new_visits
 
@@ -27,17 +27,15 @@ class Ground:
         same_shape = grid.occupancy.shape == self.grid.occupancy.shape
         return same_shape and grid.resolution == self.grid.resolution
 
-    def absorb(self, grid: GridMap) -> bool:
-        """Redo what differs in a grid that fits, and say whether any cell did."""
+    def absorb(self, grid: GridMap) -> None:
+        """Redo what differs in a grid that fits."""
         new = grid.occupancy.view(np.uint8)
         new.flags.writeable = False  # one array type, so one compiled kernel
         dirty = costmap.chunks(new.shape, False)
         costmap.copy_changes(self.grid.occupancy.view(np.uint8), new, self._rules.reach, dirty)
         self.grid = GridMap(self.grid.occupancy, grid.resolution, grid.origin)
-        changed = bool(dirty.any())
-        if changed:
+        if dirty.any():
             self._redo(dirty)
-        return changed
 
     def cells_of(self, poses: ArrayLike) -> NDArray[np.float64]:
         """Where poses [n, 2 or 3] lie on the grid."""
@@ -45,7 +43,11 @@ class Ground:
 
     def is_safe(self, poses: ArrayLike) -> bool:
         """Whether there are poses, and the segments between them are clear."""
-        return np.size(poses) > 0 and is_clear(self.costmap, self.cells_of(poses), self.way_out)
+        return np.size(poses) > 0 and self.safe_cost(poses) < np.inf
+
+    def safe_cost(self, poses: ArrayLike) -> float:
+        """The cost in metres of a path of at least one pose, or infinity if it is not safe."""
+        return safe_cost(self.costmap, self.cells_of(poses), self.way_out) * self.grid.resolution
 
     def code_at(self, point: Point) -> int:
         """The cost or blocking code of the cell that holds a point."""
@@ -62,6 +64,8 @@ class Terrain(Ground):
         self.regions = regions.no_regions(grid.occupancy.shape)
         self.slot_of = np.zeros(len(self.regions.free), np.int32)
         self.visits = new_visits(0)
+        self.version = 0  # rises with each change of the map
+        self.changed_in = costmap.chunks(grid.occupancy.shape, False).astype(np.int64)  # a version
         super().__init__(grid, parameters)
 
     def component_at(self, point: Point) -> int:
@@ -71,6 +75,8 @@ class Terrain(Ground):
     def _redo(self, dirty: NDArray[np.bool_]) -> None:
         super()._redo(dirty)
         self.regions = regions.rebuild(self.regions, self.costmap, dirty)
+        self.version += 1
+        self.changed_in[dirty] = self.version
         count = len(self.regions.mask)
         if count > len(self.visits.g):
             self.visits = new_visits(count + count // 8)

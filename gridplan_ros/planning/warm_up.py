@@ -12,13 +12,16 @@ from gridplan_ros.planning.planner import Planner
 
 def warm_up(tell: Callable[[str], object]) -> None:
     """Load the kernels from their cache, or `tell` the user and compile them."""
-    if not any(CACHE_FOLDER.glob("*/footprint.*.nbc")):
-        tell("Compiling the planner's kernels. This takes about half a minute, once per install.")
+    compiling = "Compiling the planner's kernels. This takes about half a minute,"
+    if CACHE_FOLDER is None:
+        tell(f"{compiling} at every start until NUMBA_CACHE_DIR names a folder that is writable.")
+    elif not any(CACHE_FOLDER.glob("*/footprint.*.nbc")):
+        tell(f"{compiling} once per install.")
     occupancy = np.zeros((80, 160), np.int8)
     planner = Planner(GridMap(occupancy, 0.1))
     occupancy[:60, 40] = OCCUPIED
     planner.update(GridMap(occupancy, 0.1))
-    band, behind_wall, on_wall = (3.9, 0.5), (15.0, 1.0), (4.05, 5.0)
+    band, behind_wall, on_wall = (3.9, 0.5), (7.5, 1.0), (4.05, 5.0)
     plan = planner.plan(band, behind_wall)
     planner.plan(band, behind_wall, previous=plan)
     planner.heat_map(band, behind_wall)

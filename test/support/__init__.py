@@ -14,6 +14,7 @@ from gridplan_ros.guide.tile import CHANNELS
 
 ROOT = Path(__file__).parents[2]
 OFFICE = ROOT / "examples" / "office.yaml"
+STORED = ROOT / "test" / "stored"  # files as release 0.1.0 wrote them
 SHARED_MAPS = ROOT.parent / "shared" / "maps"
 POINT_ROBOT = {"robot_radius": 0, "inflation_radius": 0}
 

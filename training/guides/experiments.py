@@ -5,6 +5,7 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import l1_loss
 
 from gridplan_ros.frontier import STEPS
 from gridplan_ros.guide.model import metadata
@@ -17,7 +18,7 @@ from ..methods import Adversarial, Supervised
 from ..pix2pix import Generator, discriminator
 from ..unet import UNet
 from .labels import GOALS, world_samples
-from .through_wavefront import Spreading, lopsided_l1, pair
+from .through_wavefront import Spreading, pair
 
 
 class _Ease(nn.Module):
@@ -29,22 +30,25 @@ class _Ease(nn.Module):
 
 def _worlds(size: int, maps: int) -> tuple[Split, Split]:
     make = partial(world_samples, size=size)
-    return Split(f"worlds-{size}-train", maps, make), Split(f"worlds-{size}-validation", 100, make)
+    return Split(f"sites-{size}-train", maps, make), Split(f"sites-{size}-validation", 100, make)
 
 
-def _attention_unet() -> Supervised:
-    widths, depths = (16, 24, 32), (2, 1, 2)
+def _attention_unet(
+    widths: tuple[int, ...] = (16, 32), depths: tuple[int, ...] = (1, 1)
+) -> Supervised:
     network = UNet(
         len(CHANNELS), widths, depths, outputs=len(STEPS), gates=True, residual=False, light=True
     )
-    return Supervised(Spreading(nn.Sequential(network, _Ease())), lopsided_l1, rate=5e-3)
+    return Supervised(Spreading(nn.Sequential(network, _Ease())), l1_loss, rate=5e-3)
 
 
 def _pix2pix() -> Adversarial:
     generator = Generator((4, len(CHANNELS) - 4), len(STEPS), bottleneck=4, width=24)
     nn.init.ones_(generator.head.bias)  # type: ignore[arg-type]
-    judge = discriminator(len(CHANNELS) + 2 * GOALS, 8)
-    return Adversarial(Spreading(generator), judge, lopsided_l1, rate=2e-3, loss_weight=3000)
+    judge, shown = discriminator(len(CHANNELS) + 2 * GOALS, 8), len(CHANNELS) + GOALS
+    return Adversarial(
+        Spreading(generator), judge, l1_loss, rate=2e-3, loss_weight=3000, shown=shown
+    )
 
 
 def export_guide(run: Run, file: Path) -> None:
@@ -59,7 +63,14 @@ def export_guide(run: Run, file: Path) -> None:
 
 
 ATTENTION_UNET = Experiment(
-    "attention_unet", _attention_unet, *_worlds(40, 4000), pair, 9, 16, "cosine"
+    "attention_unet",
+    _attention_unet,
+    *_worlds(40, 4000),
+    pair,
+    9,
+    16,
+    "cosine",
+    stored_as=(partial(_attention_unet, (16, 24, 32), (2, 1, 2)),),
 )
-PIX2PIX = Experiment("pix2pix", _pix2pix, *_worlds(64, 2500), pair, 5, 8, "cosine")
+PIX2PIX = Experiment("pix2pix", _pix2pix, *_worlds(64, 2000), pair, 6, 8, "cosine")
 EXPERIMENTS = [ATTENTION_UNET, PIX2PIX]

@@ -1,4 +1,4 @@
-"""The control for the learned guides: the same tile and wavefront, with a formula for the ease.
+"""The control for the learned guides: the same patches and wavefront, with a formula for the ease.
 
 `python -m gridplan_training.guides.hand_set FILE` writes it as a guide file.
 """
@@ -17,26 +17,17 @@ from gridplan_ros.guide.wavefront import LEAST_EASE
 from ..export import export
 
 # Chosen on the same maps as the learned guides' weight.
-BROKEN_LANES, ONLY_A_GAP, NO_GAP = 0.4, 2.0, 20.0
+BROKEN_LANES = 0.5
 
 
 class HandSet(nn.Module):
-    """A step costs its two cells' mean cost, times a factor for how freely it can be taken."""
+    """A step costs its two cells' mean cost, and more where few lanes run on from them."""
 
     def forward(self, tile: Tensor) -> Tensor:
-        cost, straight = 1 / tile[:, 1].clamp(min=0.33), []
-        for axis, lanes, gap in ((2, tile[:, 4], tile[:, 5]), (1, tile[:, 6], tile[:, 7])):
-            narrow = torch.where(gap > 0, ONLY_A_GAP, NO_GAP)
-            factor = torch.where(lanes > 0, 1 + BROKEN_LANES * (1 - lanes), narrow)
-            straight.append(factor * (cost + cost.roll(-1, axis)) / 2)
-        east, north = straight
-        across, along = {1: east, -1: east.roll(1, 2)}, {1: north, -1: north.roll(1, 1)}
-        diagonal = [
-            torch.minimum(across[dx] + along[dy].roll(-dx, 2), along[dy] + across[dx].roll(-dy, 1))
-            / 2
-            for dx, dy in STEPS[4:]
-        ]
-        return 1 / torch.stack([east, north, across[-1], along[-1], *diagonal], 1) - LEAST_EASE
+        lanes = torch.maximum(tile[:, 4], tile[:, 6])
+        cost = (1 + BROKEN_LANES * (1 - lanes)) / tile[:, 1].clamp(min=0.33)
+        steps = [(cost + cost.roll((-dy, -dx), (1, 2))) / 2 for dx, dy in STEPS]
+        return 1 / torch.stack(steps, 1) - LEAST_EASE
 
 
 if __name__ == "__main__":

@@ -6,14 +6,16 @@ from numpy.typing import NDArray
 
 from gridplan_ros.frontier import octile
 from gridplan_ros.guide.tile import window_for
+from gridplan_ros.guide.wavefront import LAYERS, apart
 from gridplan_ros.jit import kernel
-from gridplan_ros.planning.advice import block_of, bounds, tile_of
+from gridplan_ros.planning.advice import bounds, patch_of
 from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.regions import BLOCK, region_at
+from gridplan_ros.planning.regions import BLOCK, Regions, block_in, region_at
 from gridplan_ros.planning.route import NO_ADVICE, NOWHERE, Point, find_route
+from gridplan_ros.planning.survey import Survey, blank_survey, patch_at, pull_of, refresh
 from gridplan_ros.planning.terrain import Terrain
 
-from ..datasets import Samples
+from ..datasets import Samples, stacked
 from .worlds import random_world
 
 GOALS = 6  # in each sample
@@ -32,45 +34,57 @@ def random_places(terrain: Terrain, rng: Generator) -> list[Point]:
 
 
 @kernel
-def _octiles(apart: NDArray[np.number]) -> NDArray[np.float64]:
-    return np.array([octile(apart[0, k], apart[1, k]) for k in range(apart.shape[1])])
+def _picture(
+    survey: Survey, regions: Regions, to_go: NDArray[np.float64], goal: Point, goal_patch: int
+) -> NDArray[np.float32]:
+    """The cost-to-go of each tile cell's first patch in tile cells, or 0 if it has none.
+
+    That is the patch's own straight way, plus what its regions have to go beyond theirs.
+    """
+    window, site, place = survey.window, regions.site, survey.patches.place.reshape(-1, 2)
+    sums, component = np.zeros((len(place), 2)), regions.component[region_at(regions, *goal)]
+    for region in np.flatnonzero(regions.component == component):
+        x, y, pull = site[region, 0], site[region, 1], pull_of(1 / site[region, 2])
+        column, row = int(x) // BLOCK, int(y) // BLOCK
+        rank = region - regions.first[block_in(regions.stride, column, row)]
+        patch = patch_at(window, survey.layers, column - window.x, row - window.y, rank)
+        sums[patch, 0] += pull * (to_go[region] - octile(x - goal[0], y - goal[1]))
+        sums[patch, 1] += pull
+    picture = np.zeros(window.size**2, np.float32)
+    for cell in np.flatnonzero(sums[::LAYERS, 1]):
+        excess = sums[cell * LAYERS, 0] / sums[cell * LAYERS, 1] / (window.pitch * BLOCK)
+        picture[cell] = min(apart(place, int(cell) * LAYERS, goal_patch) + max(excess, 0), 1e4)
+    return picture.reshape(window.size, window.size)
 
 
 def labelled_tiles(
     terrain: Terrain, goals: list[Point], size: int, shifts: list[tuple[int, ...]]
 ) -> Samples:
-    """The whole component's tile, once for each shift of its x, y and pitch in blocks.
-
-    For each goal, a tile cell's label is its own straight way there in tile cells, plus the least
-    that any region in it has to go beyond its straight way.
-    """
-    regions, component = terrain.regions, terrain.component_at(goals[0])
-    inside = regions.component == component
-    sites, (low, high) = regions.site[inside, :2].T, bounds(regions, component)
-    excesses = []
+    """The whole component's survey, once for each shift of its x, y and pitch in blocks."""
+    regions, to_go, samples = terrain.regions, [], list[Samples]()
     for goal in goals:
         find_route(regions, terrain.visits, (goal, NOWHERE), 0.0, NO_ADVICE, np.inf)
-        excesses.append(
-            terrain.visits.g[: len(inside)][inside] - _octiles(sites - np.c_[list(goal)])
-        )
-    tiles, labels, ends = [], [], []
+        to_go.append(terrain.visits.g.copy())
+    low, high = bounds(regions, terrain.component_at(goals[0]))
     whole = window_for(low, high, low, high, size)
-    every_cell = np.indices((size, size))[::-1].reshape(2, -1)
     for dx, dy, more in shifts:
         pitch = whole.pitch + more
         room = pitch * size - 1 - np.subtract(high, low)
         x, y = (np.array(low) - np.minimum((dx, dy), np.minimum(room, low))).tolist()
-        window = whole._replace(x=x, y=y, pitch=pitch)
-        column, row = (sites.astype(int) // BLOCK - [[x], [y]]) // pitch
-        cells = [window.cell_of(block_of(goal)) for goal in goals]
-        label = np.full((len(goals), size * size), np.inf)
-        for picture, excess, cell in zip(label, excesses, cells, strict=True):
-            np.minimum.at(picture, row * size + column, excess / (pitch * BLOCK))
-            picture += _octiles(every_cell - np.c_[list(cell)])
-        tiles.append(np.rint(255 * tile_of(regions, component, window)).astype(np.uint8))
-        labels.append(np.nan_to_num(label, posinf=0).clip(0, 1e4).reshape(-1, size, size))
-        ends.append(cells)
-    return {"tile": np.array(tiles), "to_go": np.array(labels, np.float16), "goals": np.array(ends)}
+        survey = blank_survey(whole._replace(x=x, y=y, pitch=pitch))
+        refresh(survey, regions, terrain.changed_in, terrain.version)
+        ends = [patch_of(survey, regions, goal) for goal in goals]
+        pictures = [_picture(survey, regions, *one) for one in zip(to_go, goals, ends, strict=True)]
+        samples.append(
+            {
+                "tile": np.rint(255 * survey.tile[None]).astype(np.uint8),
+                "place": survey.patches.place[None].astype(np.float16),
+                "links": survey.patches.links[None],
+                "to_go": np.array([pictures], np.float16),
+                "goals": np.array([ends]),
+            }
+        )
+    return stacked(samples)
 
 
 def world_samples(rng: Generator, size: int) -> Samples:
@@ -85,5 +99,6 @@ def world_samples(rng: Generator, size: int) -> Samples:
         terrain = Terrain(random_world(rng), robot)
         goals = random_places(terrain, rng)
         if len(goals) == GOALS:
-            shifts = [(*rng.integers(12, size=2).tolist(), more) for more in (0, 0, 1, 3)]
+            coarser = (0, 0, int(rng.integers(1, 4)), int(4 * 6 ** rng.random()))  # as on big sites
+            shifts = [(*rng.integers(12, size=2).tolist(), more) for more in coarser]
             return labelled_tiles(terrain, goals, size, shifts)

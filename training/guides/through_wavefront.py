@@ -7,15 +7,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from gridplan_ros.frontier import STEPS, step_length
 from gridplan_ros.guide.tile import CHANNELS
-from gridplan_ros.guide.wavefront import LEAST_EASE, spread
+from gridplan_ros.guide.wavefront import LAYERS, Network, Patches, Wave, apart, rated, spread
 from gridplan_ros.jit import kernel
 
 from ..loop import Batch
 
-# Too high a cost-to-go sends the search the long way round. Too low a one only slows it.
-OVERESTIMATE_WEIGHT = 9.0
+PATCH_CHANNELS = 4 * LAYERS  # each patch's place and links
 
 
 def _as_picture(to_go: Tensor) -> Tensor:
@@ -24,16 +22,11 @@ def _as_picture(to_go: Tensor) -> Tensor:
 
 
 def pair(batch: Batch) -> tuple[Tensor, Tensor]:
-    """The tile with one channel for each goal's mark, and a picture of each cost-to-go."""
-    goals, size = batch["goals"], batch["tile"].shape[-1]
-    marks = nn.functional.one_hot(goals[..., 1] * size + goals[..., 0], size * size)
-    x = torch.cat([batch["tile"] / 255, marks.unflatten(2, (size, size))], 1)
-    return x, _as_picture(batch["to_go"].float())
-
-
-def lopsided_l1(pictures: Tensor, wanted: Tensor) -> Tensor:
-    """L1, with overestimates weighing more."""
-    return torch.maximum(OVERESTIMATE_WEIGHT * (pictures - wanted), wanted - pictures).mean()
+    """The tile, a channel that marks each goal's layer, and the patches; and each cost-to-go."""
+    goals, to_go = batch["goals"][..., None], batch["to_go"].float()
+    marks = torch.zeros_like(to_go).flatten(2).scatter(2, goals // LAYERS, 1 + goals % LAYERS / 1)
+    patches = [batch[name].flatten(3).permute(0, 3, 1, 2).float() for name in Patches._fields]
+    return torch.cat([batch["tile"] / 255, marks.view_as(to_go), *patches], 1), _as_picture(to_go)
 
 
 class Spreading(nn.Module):
@@ -44,41 +37,51 @@ class Spreading(nn.Module):
         self.guide = guide
 
     def forward(self, x: Tensor) -> Tensor:
-        tile, marks = x[:, : len(CHANNELS)], x[:, len(CHANNELS) :]
-        goals = marks.flatten(2).argmax(2)
-        return _as_picture(_Wavefront.apply(self.guide(tile), tile[:, 0] > 0, goals))
+        return _as_picture(_Wavefront.apply(self.guide(x[:, : len(CHANNELS)]), x))
+
+
+def _unpacked(x: NDArray[np.float32], ease: NDArray[np.float32]) -> tuple[Network, list[int]]:
+    """The network and the goals of one of `pair`'s inputs."""
+    marks = x[len(CHANNELS) : -PATCH_CHANNELS].reshape(-1, x[0].size)
+    goals = marks.argmax(1) * LAYERS + marks.max(1).astype(int) - 1
+    both = x[-PATCH_CHANNELS:].reshape(2, LAYERS, 2, *x[0].shape).transpose(0, 3, 4, 1, 2)
+    patches = Patches(both[0].astype(np.float32, "C"), both[1].astype(np.uint8, "C"))
+    return rated(patches, x, ease), goals.tolist()
 
 
 class _Wavefront(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, ease: Tensor, is_open: Tensor, goals: Tensor) -> Tensor:
-        ctx.ease, size = ease.detach().cpu().contiguous().numpy(), ease.shape[-1]
-        grounds = zip(ctx.ease, is_open.cpu().contiguous().numpy(), goals.tolist(), strict=True)
-        ctx.waves = [[spread(e, o, (g % size, g // size)) for g in ends] for e, o, ends in grounds]
-        costs = np.array([[wave[0] for wave in waves] for waves in ctx.waves], np.float32)
-        return torch.from_numpy(costs).nan_to_num(posinf=0).to(ease.device)
+    def forward(ctx: Any, ease: Tensor, x: Tensor) -> Tensor:
+        samples = list(map(_unpacked, *(t.detach().cpu().contiguous().numpy() for t in (x, ease))))
+        ctx.networks = [network for network, _ in samples]
+        ctx.waves = [[spread(network, goal) for goal in goals] for network, goals in samples]
+        costs = np.array([[w.cost[::LAYERS] for w in waves] for waves in ctx.waves], np.float32)
+        pictures = costs.reshape(len(x), -1, *x.shape[2:])
+        return torch.from_numpy(pictures).nan_to_num(posinf=0).to(ease.device)
 
     @staticmethod
-    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, None, None]:
-        by_cell, by_step = outer[0].cpu().contiguous().numpy().copy(), np.zeros_like(ctx.ease)
-        for sample, waves in enumerate(ctx.waves):
-            for goal, (_, came_by, order) in enumerate(waves):
-                _gather(by_cell[sample, goal], came_by, order, by_step[sample])
-        by_ease = -by_step / np.square(ctx.ease + LEAST_EASE)
-        return torch.from_numpy(by_ease).to(outer[0].device), None, None
+    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, None]:
+        # This takes no notice of the cap on a step's rate, so that a capped step can still learn.
+        by_cell, rates = outer[0].cpu().flatten(2).numpy(), [n.rates for n in ctx.networks]
+        by_rate = np.zeros_like(rates)
+        for sample, (network, waves) in enumerate(zip(ctx.networks, ctx.waves, strict=True)):
+            for goal, wave in enumerate(waves):
+                _gather(by_cell[sample, goal], network.place, wave, by_rate[sample])
+        return torch.from_numpy(-by_rate * np.square(rates)).to(outer[0].device), None
 
 
 @kernel
 def _gather(
     by_cell: NDArray[np.float32],
-    came_by: NDArray[np.int64],
-    order: NDArray[np.int64],
-    by_step: NDArray[np.float32],
+    place: NDArray[np.float32],
+    wave: Wave,
+    by_rate: NDArray[np.float32],
 ) -> None:
-    # A step's cost is part of the cost of every cell behind it in the tree of best paths.
-    for cell in order[:0:-1]:
-        y, x = divmod(cell, len(by_cell))
-        k = came_by[y, x]
-        v, u = y - STEPS[k][1], x - STEPS[k][0]
-        by_cell[v, u] += by_cell[y, x]
-        by_step[k, v, u] += by_cell[y, x] * step_length(k)
+    # A step's cost is part of the cost of every patch behind it in the tree of best paths.
+    by_patch, by_step = np.zeros(len(place)), by_rate.reshape(len(by_rate), -1)
+    by_patch[::LAYERS] = by_cell
+    for patch in wave.order[:0:-1]:
+        onward = wave.came_from[patch]
+        length = apart(place, patch, onward)
+        by_patch[onward] += by_patch[patch]
+        by_step[wave.came_by[patch], onward // LAYERS] += by_patch[patch] * length

@@ -11,9 +11,6 @@ import numpy as np
 import torch
 
 from gridplan_ros.errors import MapError
-from gridplan_ros.evaluation.bench import UNGUIDED, bench
-from gridplan_ros.evaluation.report import table
-from gridplan_ros.evaluation.workloads import workloads
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planning.parameters import Parameters
 from gridplan_ros.planning.terrain import Terrain
@@ -27,8 +24,7 @@ from .labels import GOALS, labelled_tiles, random_places
 SHIPPED_WEIGHTS = Path(__file__).with_name("attention_unet.pt")
 TILE_SIZE = 40
 MOST_SAMPLES = 480  # each has several goals, with the cost-to-go from everywhere
-FRESH_QUERIES = 200
-WORTHWHILE = 1.05  # times fewer expansions than the generic guide
+MOST_LABELLED = 30_000_000  # regions, over all samples, which keeps a huge site to the same time
 
 
 def _shipped() -> Method:
@@ -41,14 +37,17 @@ def _site_samples(rng: np.random.Generator, terrain: Terrain) -> Samples:
     goals = random_places(terrain, rng)
     if len(goals) < GOALS:
         raise MapError("the robot has so little room on this map that no guide can help")
-    return labelled_tiles(terrain, goals, TILE_SIZE, [(0, 0, 0)])
+    # The tile moves when the site's outline does, so half of what is learned is of moved tiles.
+    moved = (*rng.integers(12, size=2).tolist(), int(rng.integers(2)))
+    return labelled_tiles(terrain, goals, TILE_SIZE, [(0, 0, 0), moved])
 
 
 def tune(grid: GridMap, values: dict[str, Any], file: Path, steps: int, workers: int) -> None:
     """Train on random queries for a robot of these parameters, and write the guide."""
-    make = partial(_site_samples, terrain=Terrain(grid, Parameters(**values)))
-    groups = min(steps, MOST_SAMPLES)
-    batches = math.ceil(groups / ATTENTION_UNET.batch_size)
+    terrain = Terrain(grid, Parameters(**values))
+    make = partial(_site_samples, terrain=terrain)
+    groups = min(steps, MOST_SAMPLES, 1 + MOST_LABELLED // (1 + len(terrain.regions.mask)))
+    batches = math.ceil(2 * groups / ATTENTION_UNET.batch_size)
     experiment = replace(
         ATTENTION_UNET,
         name="tuning",
@@ -61,21 +60,3 @@ def tune(grid: GridMap, values: dict[str, Any], file: Path, steps: int, workers:
         run = Run(experiment, Path(scratch), workers)
         run.fit()
         export_guide(run, file)
-
-
-def compare(map_file: Path, values: dict[str, Any], guide: Path) -> str:
-    """A table of tuned, generic and unguided on fresh queries, and what it means."""
-    guides = {"tuned": str(guide), "generic": "attention_unet", UNGUIDED: "none"}
-    loads = workloads([map_file], values, FRESH_QUERIES, seed=1, long=True)
-    report = bench(loads, {name: {"guide": g} for name, g in guides.items()}, draw=False)
-    keys = ("planner", "expansions", "floor", "fewer", "cost_mean", "cost_worst", "median_ms")
-    rows = {r["planner"]: {key: r[key] for key in keys} for r in report.tables["maps"]}
-    tuned, generic, unguided = (rows[name] for name in guides)
-    gain = generic["expansions"] / tuned["expansions"] if tuned["expansions"] else 1.0
-    if gain >= WORTHWHILE and tuned["cost_mean"] <= generic["cost_mean"] + 0.005:
-        verdict = f"Tuning helped: {gain:.2f} times fewer expansions than the generic guide."
-    else:
-        verdict = "Tuning did not help on this map: keep the generic guide."
-    if unguided["median_ms"] < tuned["median_ms"]:
-        verdict += " On the clock, guide:=none is the fastest here."
-    return f"{table([tuned, generic, unguided], 'simple')}\n\n{verdict}"
