@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.planning.parameters import Checked, Parameters
 from gridplan_ros.robot.parameters import FrameParameters
+from gridplan_ros.signals import Stopped, stoppable
 
 TRAINING_MODULES = ("torch", "onnx", "huggingface_hub", "safetensors")
 
@@ -168,11 +169,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, (add_arguments, summary) in COMMANDS.items():
         add_arguments(commands.add_parser(name, help=summary, description=summary))
     arguments = parser.parse_args(argv)
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        return import_module(f"gridplan_ros.commands.{arguments.command}").run(arguments) or 0
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+        with stoppable():
+            return import_module(f"gridplan_ros.commands.{arguments.command}").run(arguments) or 0
+    except Stopped as stopped:
+        return 128 + int(stopped.args[0])
     except BrokenPipeError:
         sys.stderr.close()  # the reader has all that it wanted, and Python would complain at exit
         return 128 + signal.SIGPIPE
@@ -184,8 +185,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         reason = f"{type(error).__name__}: {error}"
     except (OSError, MemoryError) as error:
         reason = str(error) or "out of memory"
-    finally:
-        signal.signal(signal.SIGTERM, before)
     print(f"gridplan {arguments.command}: error: {reason}", file=sys.stderr)
     return 1
 

@@ -1,6 +1,7 @@
 """Writing a file so that a kill or a full disk never leaves half of it, nor harms an input."""
 
 import os
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,10 +25,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
 
 @contextmanager
 def replacing(file: Path) -> Iterator[Path]:
-    """Give a path to write to, with the same suffix. It becomes `file` if the block succeeds."""
-    partial = file.with_name(f".{file.stem}.{os.getpid()}{file.suffix}")
-    try:
-        yield partial
-        partial.replace(file)
-    finally:
-        partial.unlink(missing_ok=True)
+    """A path of the same name for a file or folder. It becomes `file` if the block succeeds."""
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=file.parent) as folder:
+        yield Path(folder, file.name)
+        Path(folder, file.name).replace(file)

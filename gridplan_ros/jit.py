@@ -34,7 +34,10 @@ CACHE_FOLDER = _cache_folder()
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on first use, cache it on disk, and release the GIL while it runs."""
+    """Compile `function` on first use, cache it on disk, and release the GIL while it runs.
+
+    It must not return a NamedTuple to Python: numba crashes on that if a signal came meanwhile.
+    """
     return _compiled(function, forceinline=False)
 
 

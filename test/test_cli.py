@@ -123,6 +123,40 @@ def test_a_signal_ends_a_command_cleanly(tmp_path, number):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_signal_inside_a_kernel_is_a_clean_stop():
+    done = python(f"""
+import os, signal, threading, numpy as np
+from gridplan_ros import GridMap, Planner
+from gridplan_ros.planning.warm_up import warm_up
+from gridplan_ros.signals import Stopped, stoppable
+warm_up(str)
+grid, stops = GridMap.load({str(OFFICE)!r}), 0
+for delay in np.random.default_rng(0).uniform(0, 0.003, 300):
+    try:
+        with stoppable():
+            threading.Timer(delay, os.kill, (os.getpid(), signal.SIGTERM)).start()
+            while True:
+                Planner(grid).plan((-13, -8), (13, 8))
+    except Stopped:
+        stops += 1
+print(stops)
+""")
+    assert (done.returncode, done.stdout) == (0, "300\n"), done.stderr
+
+
+def test_a_stopped_replay_leaves_no_half_of_a_bag(tmp_path, monkeypatch):
+    monkeypatch.setattr(Planner, "cost_of", lambda *_: signal.raise_signal(signal.SIGTERM))
+    bag = ROOT / "examples" / "office_run"
+    assert main(["replay", str(bag), "--bag-out", str(tmp_path / "out")]) == 128 + signal.SIGTERM
+    assert not list(tmp_path.iterdir())
+
+
+def test_kernels_are_cached_beside_the_install_if_the_chosen_folder_is_unusable(monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(OFFICE))
+    done = python("from gridplan_ros.jit import CACHE_FOLDER; print(CACHE_FOLDER.parent)")
+    assert done.stdout == f"{ROOT / 'gridplan_ros' / '__pycache__'}\n"
+
+
 def test_bench_judges_every_planner_on_the_same_queries(tmp_path, capsys):
     outputs = [word for kind in ("csv", "html") for word in (f"--{kind}", tmp_path / f"b.{kind}")]
     arguments = [

@@ -17,6 +17,7 @@ from gridplan_ros.bags.writer import BagWriter
 from gridplan_ros.errors import BagError, TransformError
 from gridplan_ros.evaluation.metrics import Row, failure, measure, over, timed_plan
 from gridplan_ros.evaluation.report import MOST_DRAWINGS, Report
+from gridplan_ros.files import replacing
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planning.costmap import cost_rules
 from gridplan_ros.planning.parameters import ON_A_COSTMAP, Parameters
@@ -66,9 +67,8 @@ def replay(path: Path, options: ReplayOptions) -> Report:
         run = _Replay(bag, Parameters(**values), options)
         run.report.facts = {"topics": asdict(topics), "parameters": values}
         if options.bag_out is not None:
-            writer = rosbag2.Writer(
-                options.bag_out, version=8, storage_plugin=rosbag2.StoragePlugin.MCAP
-            )
+            folder = stack.enter_context(replacing(options.bag_out))
+            writer = rosbag2.Writer(folder, version=8, storage_plugin=rosbag2.StoragePlugin.MCAP)
             run.writer = BagWriter(stack.enter_context(writer))
         for event in events(bag, topics, run.scene):
             if options.span[0] <= (event.logged_ns - bag.start_ns) * 1e-9 <= options.span[1]:

@@ -5,7 +5,7 @@ touch is known, and the network says only how dear the steps between them are: w
 and inflation add to the distance. Adding that up over long distances is done exactly, here.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,9 +89,13 @@ def apart(place: NDArray[np.float32], a: int | np.uint64, b: int | np.uint64) ->
     return octile(place[a, 0] - place[b, 0], place[a, 1] - place[b, 1])
 
 
-@kernel
 def spread(network: Network, goal: int) -> Wave:
     """Dijkstra from the goal's patch."""
+    return Wave(*_spread(network, goal))
+
+
+@kernel
+def _spread(network: Network, goal: int) -> tuple[NDArray[Any], ...]:
     place, ways, size = network.place, network.ways, network.rates.shape[-1]
     rates, count = network.rates.reshape(len(STEPS), -1), len(ways)
     cost, waiting = np.full(count, np.inf), np.ones(count, np.bool_)
@@ -113,4 +117,4 @@ def spread(network: Network, goal: int) -> Wave:
                 if layers >> layer & 1 and further < cost[other] and waiting[other]:
                     cost[other], came_from[other], came_by[other] = further, patch, k
                     queued = push(heap, queued, further, np.int64(other))
-    return Wave(cost, came_from, came_by, order[:settled])
+    return cost, came_from, came_by, order[:settled]

@@ -93,9 +93,13 @@ def region_at(regions: Regions, x: float, y: float) -> int:
     return -1
 
 
-@kernel
 def rebuild(old: Regions, costmap: Costmap, dirty: NDArray[np.bool_]) -> Regions:
     """The graph with the blocks of the dirty chunks cut anew. It takes over `old.free`."""
+    return Regions(*_rebuilt(old, costmap, dirty))
+
+
+@kernel
+def _rebuilt(old: Regions, costmap: Costmap, dirty: NDArray[np.bool_]) -> tuple[Any, ...]:
     stride, free, blocks = old.stride, old.free, _dirty_blocks(old.stride, costmap.cost, dirty)
     counts, total = np.zeros(len(blocks), np.int32), len(old.mask)
     for k, block in enumerate(blocks):
@@ -122,7 +126,7 @@ def rebuild(old: Regions, costmap: Costmap, dirty: NDArray[np.bool_]) -> Regions
             site[region, 0], site[region, 1], site[region, 2] = place
     _carry_over(old, new, done, len(free))
     join(new, (0, stride - 2), (0, len(free) // stride - 2), component)
-    return new
+    return stride, free, first, mask, site, component
 
 
 @inlined

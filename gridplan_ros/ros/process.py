@@ -2,16 +2,23 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from gridplan_ros.errors import GridplanError
+from gridplan_ros.signals import Stopped, stoppable
 
 
 def run(make_node: Callable[[], Node]) -> None:
     """Spin until Ctrl-C or SIGTERM. A bad setting is one line on stderr and a failing exit."""
+    with suppress(Stopped), stoppable():
+        _spin(make_node)
+
+
+def _spin(make_node: Callable[[], Node]) -> None:
     node = None
     try:
         rclpy.init()
@@ -20,8 +27,6 @@ def run(make_node: Callable[[], Node]) -> None:
         executor.spin()
     except GridplanError as error:
         sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
-        pass
     except Exception:
         # A signal ends the context at any moment, and whichever ROS call comes next raises.
         if rclpy.ok():
