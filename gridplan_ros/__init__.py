@@ -1,5 +1,6 @@
 """A global planner for occupancy grids whose search is ordered by a small neural network."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +39,9 @@ __all__ = [
     "StartOccupied",
     "StartOutsideMap",
 ]
+
+# Unless this is set before it loads, ONNX Runtime stores a device id and reports to Microsoft.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Imported on first use, so that `gridplan --help` loads neither numpy nor numba.
 _LAZY = {"GridMap": "maps.grid", "Plan": "planning.plan", "Planner": "planning.planner"}

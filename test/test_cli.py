@@ -69,6 +69,14 @@ def test_help_is_light_and_planning_needs_neither_ros_nor_torch():
     )
 
 
+def test_onnx_runtime_keeps_no_telemetry(tmp_path, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
+    assert python("from gridplan_ros.guide.model import Guide; Guide('pix2pix')").returncode == 0
+    assert [file for file in tmp_path.rglob("*") if file.is_file()] == []
+
+
 def test_training_without_torch_says_what_to_install():
     done = python(
         "import sys; sys.modules['torch'] = None; "

@@ -14,9 +14,10 @@ from tqdm import tqdm
 from gridplan_ros.evaluation.exact import Cell, ExactSearch
 from gridplan_ros.evaluation.metrics import Row, failure, geometric_mean, over, timed_plan
 from gridplan_ros.evaluation.plots import trade_off_figure
-from gridplan_ros.evaluation.report import Report, data_uri
+from gridplan_ros.evaluation.report import Backdrop, Report, data_uri
 from gridplan_ros.evaluation.workloads import Workload
-from gridplan_ros.maps.grid import OCCUPIED, GridMap
+from gridplan_ros.maps.cells import OCCUPIED
+from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planning.plan import NO_POSES, Plan
 from gridplan_ros.planning.planner import Planner
 
@@ -52,7 +53,7 @@ def bench(loads: Iterable[Workload], planners: dict[str, dict[str, Any]], draw: 
             about = {"map": load.name, "cells": grid.occupancy.size, "planner": name}
             by_map.append(about | _summary(found, rows))
         if draw:
-            report.draw(f"{load.name}, last query", grid, paths)
+            report.draw(f"{load.name}, last query", Backdrop(grid), paths)
     report.tables = {"maps": by_map, "overall": _overall(by_map)}
     large = [row for row in by_map if row["cells"] >= LARGE]
     if 0 < len(large) < len(by_map):

@@ -14,7 +14,8 @@ from gridplan_ros.errors import PlanningError
 from gridplan_ros.evaluation.bench import peer_search
 from gridplan_ros.evaluation.metrics import Row
 from gridplan_ros.evaluation.workloads import Workload
-from gridplan_ros.maps.grid import OCCUPIED, GridMap
+from gridplan_ros.maps.cells import OCCUPIED
+from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planning.costmap import BAND, MAX_COST, OBSTACLE, UNKNOWN
 from gridplan_ros.planning.parameters import ON_A_COSTMAP, Parameters
 from gridplan_ros.planning.planner import Planner
@@ -50,6 +51,12 @@ def _ms(work: Callable[..., object], *arguments: object) -> float:
     with suppress(PlanningError):
         work(*arguments)
     return (time.perf_counter() - began) * 1e3
+
+
+def _repeated_ms(work: Callable[..., object], *arguments: object) -> float:
+    """For work so brief that it would show only how far an update had emptied the CPU's caches."""
+    _ms(work, *arguments)
+    return _ms(work, *arguments)
 
 
 def _opencv_first_path(grid: GridMap, p: Parameters, ends: NDArray[np.float64]) -> None:
@@ -97,12 +104,12 @@ def time_changes(load: Workload, guide: str) -> Row:
         again = _ms(replan, changed, ends)
         poses = planner.plan(*ends).poses
         near = poses[np.argmax(np.hypot(*(poses[:, :2] - ends[0]).T) >= TRIP)]
-        short = _ms(planner.plan, ends[0], near)
+        short = _repeated_ms(planner.plan, ends[0], near)
         x, y = costmap.to_cells(ends[1:])[0].astype(int)
         changed.occupancy[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3] = OCCUPIED
         changed.occupancy[y, x] = 0
         planner.update(changed)
-        rows.append((warm, compare, again, short, _ms(planner.plan, *ends)))
+        rows.append((warm, compare, again, short, _repeated_ms(planner.plan, *ends)))
     names = ("warm_plan", "compare_arrays", "update_and_replan", "short_trip", "no_path")
     return {
         "map": load.name,

@@ -16,7 +16,7 @@ from gridplan_ros.bags.topics import choose
 from gridplan_ros.bags.writer import BagWriter
 from gridplan_ros.errors import BagError, TransformError
 from gridplan_ros.evaluation.metrics import Row, failure, measure, over, timed_plan
-from gridplan_ros.evaluation.report import MOST_DRAWINGS, Report
+from gridplan_ros.evaluation.report import MOST_DRAWINGS, Backdrop, Report
 from gridplan_ros.files import replacing
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planning.costmap import cost_rules
@@ -52,7 +52,7 @@ class _Query:
     rows: list[Row]
     paths: dict[str, NDArray[np.float64]]  # by guide
     goal: Pose | None
-    grid: GridMap | None  # to draw on
+    backdrop: Backdrop | None
 
 
 def replay(path: Path, options: ReplayOptions) -> Report:
@@ -109,6 +109,7 @@ class _Replay:
         self.writer: BagWriter | None = None
         self._start_ns, self._draw, self._count, self._written = bag.start_ns, options.draw, 0, 0
         self._open: _Query | None = None
+        self._pictured: tuple[int, Backdrop | None] = (0, None)  # of the scene's version
 
     def take(self, event: Event) -> None:
         scene, header = self.scene, event.message.header
@@ -157,10 +158,10 @@ class _Replay:
                 row = failure(f"{type(outcome).__name__}: {outcome}")
             ends = {"start_x": start[0], "start_y": start[1], "goal_x": goal[0], "goal_y": goal[1]}
             rows.append(ends | row | {"time_ms": took})
-        grid, kept = planner.grid, None
-        if self._draw and self._count < MOST_DRAWINGS:
-            kept = GridMap(grid.occupancy.copy(), grid.resolution, grid.origin)
-        self._open = _Query(event, rows, paths, goal, kept)
+        grid, drawn = planner.grid, self._draw and self._count < MOST_DRAWINGS
+        if drawn and self._pictured[0] != self.scene.version:
+            self._pictured = self.scene.version, Backdrop(grid)
+        self._open = _Query(event, rows, paths, goal, self._pictured[1] if drawn else None)
         if self.writer is not None:
             if self._written != self.scene.version:
                 self.writer.write_map("/gridplan/map", event.logged_ns, self.scene.frame, grid)
@@ -190,10 +191,10 @@ class _Replay:
             ratio = row["cost"] / theirs["recorded_cost"] if comparable else None
             about = {"query": self._count, "at_s": at, "source": source, "guide": guide}
             self.report.queries.append(about | row | theirs | {"cost_ratio": ratio})
-        if query.grid is not None:
+        if query.backdrop is not None:
             paths = {"recorded": NO_POSES if recorded is None else recorded}
             paths |= {guide: query.paths.get(guide, NO_POSES) for guide in self.followers}
-            self.report.draw(f"Query {self._count}, at {at:.1f} s", query.grid, paths)
+            self.report.draw(f"Query {self._count}, at {at:.1f} s", query.backdrop, paths)
 
 
 def _summary(guide: str, rows: list[Row]) -> Row:

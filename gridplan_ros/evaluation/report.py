@@ -38,16 +38,26 @@ def thumbnail(grid: GridMap) -> Image.Image:
     """The map in greys, row 0 first, shrunk so that thin walls stay."""
     greys = np.full(256, 205, np.uint8)
     greys[:128] = 255 - np.minimum(np.arange(128), 100) * 2.55
-    pixels = greys[grid.occupancy.view(np.uint8)]
-    step = math.ceil(max(pixels.shape) / THUMBNAIL_SIDE)
-    for axis in (0, 1):
-        pixels = np.minimum.reduceat(pixels, np.arange(0, pixels.shape[axis], step), axis)
-    return Image.fromarray(pixels)
+    step = math.ceil(max(grid.occupancy.shape) / THUMBNAIL_SIDE)
+    bands = np.split(grid.occupancy, range(step, len(grid.occupancy), step))
+    # The darkest cell is the most occupied one, or an unknown one, whose value is the lowest.
+    ends = np.array([(band.min(0), band.max(0)) for band in bands]).view(np.uint8)
+    rows = greys[ends].min(1)
+    return Image.fromarray(np.minimum.reduceat(rows, np.arange(0, rows.shape[1], step), 1))
 
 
 def data_uri(png: io.BytesIO) -> str:
     """A PNG file as an address that holds it."""
     return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+
+
+class Backdrop:
+    """A map's picture as it is now. Later changes of its cells do not show."""
+
+    def __init__(self, grid: GridMap) -> None:
+        png = io.BytesIO()
+        thumbnail(grid).save(png, "png")
+        self.grid, self.uri = grid, data_uri(png)
 
 
 @dataclass
@@ -63,15 +73,12 @@ class Report:
     _backdrops: dict[str, int] = field(default_factory=dict)
     _drawings: list[str] = field(default_factory=list)
 
-    def draw(self, caption: str, grid: GridMap, paths: dict[str, NDArray[np.float64]]) -> None:
+    def draw(self, caption: str, under: Backdrop, paths: dict[str, NDArray[np.float64]]) -> None:
         """Add a picture of some paths on a map to the page, until it has MOST_DRAWINGS."""
         if len(self._drawings) >= MOST_DRAWINGS:
             return
-        png, (height, width) = io.BytesIO(), grid.occupancy.shape
-        thumbnail(grid).save(png, "png")
-        image = (
-            f'width="{width}" height="{height}" preserveAspectRatio="none" href="{data_uri(png)}"'
-        )
+        grid, (height, width) = under.grid, under.grid.occupancy.shape
+        image = f'width="{width}" height="{height}" preserveAspectRatio="none" href="{under.uri}"'
         shapes, legend = (
             [f'<use href="#m{self._backdrops.setdefault(image, len(self._backdrops))}"/>'],
             [],

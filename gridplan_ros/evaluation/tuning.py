@@ -44,14 +44,18 @@ def compare(grid: GridMap, values: dict[str, Any], guide: Path) -> str:
     return f"{table(rows, 'simple')}\nCosts are over the unguided path's.\n\n{verdict}"
 
 
-def _run(planner: Planner, name: str) -> dict[str, Any]:
-    # The ends are free sites of the region graph, which no guide changes.
-    regions, rng = planner.terrain.regions, np.random.default_rng(1)
+def long_queries(planner: Planner, count: int, rng: np.random.Generator) -> list[Any]:
+    """Pairs of distant places in the largest component, found without a pass over the cells."""
+    regions = planner.terrain.regions
     largest = np.flatnonzero(regions.component == np.bincount(regions.component).argmax())
-    sites = [(k, *regions.site[k, :2].tolist()) for k in rng.choice(largest, 10 * FRESH_QUERIES)]
+    sites = [(k, *regions.site[k, :2].tolist()) for k in rng.choice(largest, 10 * count)]
     cells = np.array([(x, y) for k, x, y in sites if region_at(regions, x, y) == k], int)
-    ends = far_apart(planner.grid, cells, rng, FRESH_QUERIES, LONG)
-    plans = [planner.plan(*pair) for pair in tqdm(ends.tolist(), name, leave=False, disable=None)]
+    return list(far_apart(planner.grid, cells, rng, count, LONG).tolist())
+
+
+def _run(planner: Planner, name: str) -> dict[str, Any]:
+    ends = long_queries(planner, FRESH_QUERIES, np.random.default_rng(1))
+    plans = [planner.plan(*pair) for pair in tqdm(ends, name, leave=False, disable=None)]
     rows = [
         (p.stats.route_expansions, p.stats.route_regions, p.cost, p.stats.total_ms) for p in plans
     ]

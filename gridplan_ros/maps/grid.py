@@ -10,22 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gridplan_ros.errors import MapError
-
-MAX_CELLS = 120_000_000
-MAX_SIDE = 50_000
-UNKNOWN = -1
-OCCUPIED = 100
-
-
-def check_size(width: int, height: int) -> None:
-    """Refuse an empty or oversized map, before anything of its size is allocated."""
-    if width < 1 or height < 1:
-        raise MapError(f"the map is empty: {width} x {height} cells")
-    if width * height > MAX_CELLS or max(width, height) > MAX_SIDE:
-        raise MapError(
-            f"the map is too large: {width} x {height} cells, where the limit is "
-            f"{MAX_CELLS:,} cells and {MAX_SIDE:,} a side"
-        )
+from gridplan_ros.maps.cells import OCCUPIED, UNKNOWN, check_size
+from gridplan_ros.maps.map_server import read_map
 
 
 class GridMap:
@@ -56,9 +42,7 @@ class GridMap:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> GridMap:
         """Read a map_server YAML file and its image."""
-        from gridplan_ros.maps.map_server import read_map
-
-        return read_map(path)
+        return read_map(path, cls)
 
     def to_cells(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
         """Map-frame metres [n, 2] as (column, row) positions. Cell [0, 0] spans 0 to 1."""

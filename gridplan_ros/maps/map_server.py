@@ -3,8 +3,9 @@
 import math
 import os
 import warnings
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import yaml
@@ -12,14 +13,16 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gridplan_ros.errors import MapError
-from gridplan_ros.maps.grid import MAX_CELLS, OCCUPIED, UNKNOWN, GridMap, check_size
+from gridplan_ros.maps.cells import MAX_CELLS, OCCUPIED, UNKNOWN, check_size
 
 MAX_YAML_BYTES = 1_000_000
 SAVED_UNKNOWN = 205  # the grey that map savers write for unknown cells
 
+Map = TypeVar("Map")
 
-def read_map(path: str | os.PathLike[str]) -> GridMap:
-    """Load the map that the YAML file at `path` describes."""
+
+def read_map(path: str | os.PathLike[str], kind: Callable[[Any, Any, Any], Map]) -> Map:
+    """The map that a YAML file describes, as kind(occupancy, resolution, origin)."""
     file = Path(path).expanduser()
     try:
         fields = _read_fields(file)
@@ -31,7 +34,7 @@ def read_map(path: str | os.PathLike[str]) -> GridMap:
         occupancy = table[grey[::-1]]
         if transparent is not None:
             occupancy[transparent[::-1]] = UNKNOWN
-        return GridMap(occupancy, resolution, origin)
+        return kind(occupancy, resolution, origin)
     except MapError as error:
         raise MapError(f"{file}: {error}") from None
 

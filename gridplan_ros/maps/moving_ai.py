@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gridplan_ros.errors import MapError
-from gridplan_ros.maps.grid import MAX_CELLS, OCCUPIED, GridMap, check_size
+from gridplan_ros.maps.cells import MAX_CELLS, OCCUPIED, check_size
+from gridplan_ros.maps.grid import GridMap
 
 PASSABLE, BLOCKED = ".GS", "@OTW"
 

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from gridplan_ros.jit import CACHE_FOLDER
-from gridplan_ros.maps.grid import OCCUPIED, GridMap
+from gridplan_ros.maps.cells import OCCUPIED
+from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planning.footprint import touches_obstacle
 from gridplan_ros.planning.planner import Planner
 

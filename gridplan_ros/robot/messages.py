@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.errors import MapError
-from gridplan_ros.maps.grid import GridMap, check_size
+from gridplan_ros.maps.cells import check_size
+from gridplan_ros.maps.grid import GridMap
 
 Pose = tuple[float, float, float]  # x, y, yaw
 
