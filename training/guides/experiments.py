@@ -67,7 +67,7 @@ ATTENTION_UNET = Experiment(
     _attention_unet,
     *_worlds(40, 4000),
     pair,
-    9,
+    24,
     16,
     "cosine",
     stored_as=(partial(_attention_unet, (16, 24, 32), (2, 1, 2)),),
