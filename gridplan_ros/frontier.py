@@ -16,6 +16,7 @@ TIE_BREAK = 1.0001
 # A heap entry is one integer: a positive float's bits, which sort as the float does, with the
 # node in place of the lowest ones. The map size limit keeps every node below 2 ** 27.
 NODE_BITS = (1 << 27) - 1
+MOST_NEIGHBOURS = 32  # of a region or a patch: 4 in each of the 8 directions
 
 
 @inlined
@@ -29,6 +30,12 @@ def octile(dx: float, dy: float) -> float:
     """The length of the shortest 8-connected path over open ground."""
     dx, dy = abs(dx), abs(dy)
     return max(dx, dy) + (SQRT2 - 1) * min(dx, dy)
+
+
+@inlined
+def with_room(heap: NDArray[np.int64], size: int) -> NDArray[np.int64]:
+    """The heap, or a longer copy if one more node's neighbours might not fit."""
+    return heap if size + MOST_NEIGHBOURS < len(heap) else np.concatenate((heap, heap))
 
 
 @inlined

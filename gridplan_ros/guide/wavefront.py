@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.frontier import STEPS, octile, pop, push
+from gridplan_ros.frontier import STEPS, octile, pop, push, with_room
 from gridplan_ros.guide.tile import CHANNELS
 from gridplan_ros.jit import inlined, kernel
 
@@ -100,7 +100,7 @@ def _spread(network: Network, goal: int) -> tuple[NDArray[Any], ...]:
     rates, count = network.rates.reshape(len(STEPS), -1), len(ways)
     cost, waiting = np.full(count, np.inf), np.ones(count, np.bool_)
     came_from, came_by = np.empty(count, np.int32), np.empty(count, np.uint8)
-    order, heap = np.empty(count, np.int32), np.empty(len(STEPS) * LAYERS * count, np.int64)
+    order, heap = np.empty(count, np.int32), np.empty(1024, np.int64)
     cost[goal], came_from[goal] = 0.0, goal
     queued, settled = push(heap, 0, 0.0, goal), 0
     while queued:
@@ -109,6 +109,7 @@ def _spread(network: Network, goal: int) -> tuple[NDArray[Any], ...]:
         if not waiting[here]:
             continue
         waiting[here], order[settled], settled = False, patch, settled + 1
+        heap = with_room(heap, queued)
         for k in range(len(STEPS)):
             layers, rate = ways[here, k], rates[k, np.uint64(patch // LAYERS)]
             for layer in range(_count_to(layers)):

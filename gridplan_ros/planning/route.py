@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.frontier import STEPS, TIE_BREAK, octile, pop, push
+from gridplan_ros.frontier import STEPS, TIE_BREAK, octile, pop, push, with_room
 from gridplan_ros.guide.tile import Window
 from gridplan_ros.guide.wavefront import LAYERS
 from gridplan_ros.jit import inlined, kernel
@@ -15,7 +15,6 @@ from gridplan_ros.planning.survey import patch_at
 
 Point = tuple[float, float]  # column and row on the grid, in cells
 NOWHERE = (-1.0, -1.0)
-MAX_NEIGHBOURS = 32  # of one region: 4 along each side and 1 at each corner, rounded up
 WORST_FACTOR = 2.0  # whatever the guide says, its route costs at most this times the best one
 
 
@@ -119,8 +118,7 @@ def find_route(
         if g[region] + octile(goal[0] - x, goal[1] - y) >= ceiling:
             break
         expansions += 1
-        if size + MAX_NEIGHBOURS >= len(heap):
-            heap = np.concatenate((heap, heap))
+        heap = with_room(heap, size)
         block, cells = block_at(stride, x, y), mask[region]
         for dx, dy in STEPS:
             reached, beside = stepped(cells, dx, dy), block + dy * stride + dx
