@@ -9,6 +9,7 @@ import gridplan_ros as gp
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.evaluation.metrics import measure
 from gridplan_ros.evaluation.oracle import Oracle
+from gridplan_ros.evaluation.workloads import random_queries
 from gridplan_ros.guide.model import Guide
 from gridplan_ros.planning.plan import joined
 from gridplan_ros.robot.messages import moved
@@ -186,6 +187,15 @@ def test_the_shipped_and_stored_guides_cut_the_search(guide):
     assert guided.cost < 1.10 * plain.cost
     ignored = Planner(grid, guide=guide, guide_weight=0).plan(*ends)
     assert ignored.poses.tolist() == plain.poses.tolist()
+
+
+def test_the_guide_takes_no_wrong_side_of_a_pillar_on_a_short_trip():
+    rng = np.random.default_rng(0)
+    corners = 1.1 + 1.2 * np.argwhere(np.ones((4, 4))) + rng.normal(0, 0.1, (16, 2))
+    grid = room(6, 6, *np.c_[corners, corners + 0.25].tolist())
+    guided, plain = Planner(grid), Planner(grid, guide="none")
+    trips = random_queries(Oracle(grid, guided.parameters), rng, 400, long=True)
+    assert max(guided.plan(*ends).cost / plain.plan(*ends).cost for ends in trips) < 1.10
 
 
 def test_an_inference_is_spent_once_per_map_and_not_in_plain_sight(monkeypatch):

@@ -1,5 +1,6 @@
 """Steps 3 and 4 for a query: what is surveyed and inferred when, and the ordering that results."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache, partial
 
@@ -16,6 +17,8 @@ from gridplan_ros.planning.survey import Survey, blank_survey, patch_at, refresh
 from gridplan_ros.planning.terrain import Terrain
 
 DETOUR_SCALE = 0.05  # the heat map falls to 1 / e where a path would be this share too long
+# The wrong side of one pillar is a large share of a short trip, so there the guide counts for less.
+LEAST_TRUST, FULL_TRUST_AT = 0.78, 32 * BLOCK  # a share of its weight; cells
 KEPT = 8  # windows, and goals
 
 
@@ -39,6 +42,7 @@ class Adviser:
         survey, version = self._survey(start, goal), self._terrain.version
         patch = patch_of(survey, self._terrain.regions, goal)
         excess = self._excess(survey.window, version, patch)
+        weight *= min(1.0, LEAST_TRUST + (1 - LEAST_TRUST) * math.dist(start, goal) / FULL_TRUST_AT)
         return Advice(weight, survey.window, survey.layers, excess)
 
     def chance(self, start: Point, goal: Point) -> tuple[Window, NDArray[np.float64]]:

@@ -72,5 +72,5 @@ ATTENTION_UNET = Experiment(
     "cosine",
     stored_as=(partial(_attention_unet, (16, 24, 32), (2, 1, 2)),),
 )
-PIX2PIX = Experiment("pix2pix", _pix2pix, *_worlds(64, 2000), pair, 6, 8, "cosine")
+PIX2PIX = Experiment("pix2pix", _pix2pix, *_worlds(64, 2000), pair, 20, 8, "cosine")
 EXPERIMENTS = [ATTENTION_UNET, PIX2PIX]
