@@ -1,6 +1,7 @@
 """What goes wrong for people who use grid planners, each as a small input."""
 
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -212,6 +213,19 @@ def test_an_inference_is_spent_once_per_map_and_not_in_plain_sight(monkeypatch):
     planner.update(grid)
     planner.plan((1, 1), (19, 1))
     assert len(calls) == 2
+
+
+@pytest.mark.parametrize("upright", [False, True])
+def test_a_long_thin_map_is_guided_in_memory_that_suits_its_cells(upright):
+    cells = room(2500, 3, (1250, 0, 1250.2, 2)).occupancy
+    grid, order = GridMap(cells.T if upright else cells, 0.05), -1 if upright else 1
+    Planner(grid).plan((1240, 1)[::order], (1260, 1)[::order])
+    tracemalloc.start()
+    plan = Planner(grid).plan((1, 1)[::order], (2499, 1)[::order])
+    peak, _ = tracemalloc.get_traced_memory()[1], tracemalloc.stop()
+    assert plan.stats.guided
+    assert plan.length == pytest.approx(2498, abs=2)
+    assert peak < 50 * cells.size  # nearly all of it the corridor, which spans the map
 
 
 def test_a_cropped_tile_does_not_hide_a_way_round_outside_it():

@@ -33,7 +33,7 @@ class Adviser:
         # Those that take the terrain's version do so only to be missed when it has changed.
         self._terrain, self._size = terrain, guide.size
         self._bounds = lru_cache(64)(lambda component, version: bounds(terrain.regions, component))
-        self._surveys = lru_cache(KEPT)(blank_survey)
+        self._surveys = lru_cache(KEPT)(partial(blank_survey, terrain.grid.occupancy.shape))
         self._network = lru_cache(KEPT)(partial(_network, self._surveys, guide))
         self._excess = lru_cache(KEPT)(partial(_excess, self._network))
 

@@ -148,8 +148,9 @@ def find_route(
 @inlined
 def _excess(advice: Advice, x: float, y: float, rank: int | np.int64) -> float:
     # Ground beyond the window gets the advice of the nearest place inside.
-    window, last = advice.window, len(advice.layers) * BLOCK - 0.5
-    x, y = min(max(x - window.x * BLOCK, 0.0), last), min(max(y - window.y * BLOCK, 0.0), last)
+    window, (rows, columns) = advice.window, advice.layers.shape
+    x = min(max(x - window.x * BLOCK, 0.0), columns * BLOCK - 0.5)
+    y = min(max(y - window.y * BLOCK, 0.0), rows * BLOCK - 0.5)
     patch = np.uint64(patch_at(window, advice.layers, int(x) // BLOCK, int(y) // BLOCK, rank))
     plane = advice.excess
     return max(float(plane[patch, 0] + plane[patch, 1] * x + plane[patch, 2] * y), 0.0)

@@ -34,18 +34,19 @@ class Survey(NamedTuple):
     window: Window
     tile: NDArray[np.float32]  # [channel, row, column], each from 0 to 1
     patches: Patches
-    layers: NDArray[np.uint64]  # by the window's block, [row, column]: each region's layer
+    layers: NDArray[np.uint64]  # each region's layer, by [row, column] of the window's blocks
     version: NDArray[np.int64]  # one element: of the map that this shows
 
 
-def blank_survey(window: Window) -> Survey:
-    """A survey of no map, for `refresh` to start from."""
-    size, span = window.size, window.size * window.pitch
+def blank_survey(shape: tuple[int, ...], window: Window) -> Survey:
+    """A survey of a blocked map of this shape, for `refresh` to start from."""
+    size, beyond = window.size, -(-np.array(shape) // BLOCK) - (window.y, window.x)
+    layers = np.zeros(beyond.clip(0, size * window.pitch), np.uint64)
     place = np.empty((size, size, LAYERS, 2), np.float32)
     place[..., 0], place[..., 1] = np.indices((size, size, 1))[1::-1] + 0.5
     patches = Patches(place, np.zeros(place.shape, np.uint8))
     tile = np.zeros((len(CHANNELS), size, size), np.float32)
-    return Survey(window, tile, patches, np.zeros((span, span), np.uint64), np.zeros(1, np.int64))
+    return Survey(window, tile, patches, layers, np.zeros(1, np.int64))
 
 
 @inlined
@@ -62,9 +63,7 @@ def patch_at(
 def refresh(survey: Survey, regions: Regions, changed_in: NDArray[np.int64], version: int) -> None:
     """Redo the tile cells with a chunk that changed since the version that the survey shows."""
     window, per_chunk = survey.window, CHUNK // BLOCK
-    span = window.size * window.pitch
-    right = min(window.x + span, regions.stride - 2)
-    top = min(window.y + span, len(regions.free) // regions.stride - 2)
+    right, top = window.x + survey.layers.shape[1], window.y + survey.layers.shape[0]
     root_of, layer_of = np.empty(len(regions.mask), np.int32), np.empty(len(regions.mask), np.uint8)
     stale = np.zeros((window.size + 1, window.size + 1), np.bool_)
     for y in range(top - 1 - (top - 1 - window.y) % window.pitch, window.y - 1, -window.pitch):

@@ -71,7 +71,7 @@ def labelled_tiles(
         pitch = whole.pitch + more
         room = pitch * size - 1 - np.subtract(high, low)
         x, y = (np.array(low) - np.minimum((dx, dy), np.minimum(room, low))).tolist()
-        survey = blank_survey(whole._replace(x=x, y=y, pitch=pitch))
+        survey = blank_survey(terrain.grid.occupancy.shape, whole._replace(x=x, y=y, pitch=pitch))
         refresh(survey, regions, terrain.changed_in, terrain.version)
         ends = [patch_of(survey, regions, goal) for goal in goals]
         pictures = [_picture(survey, regions, *one) for one in zip(to_go, goals, ends, strict=True)]

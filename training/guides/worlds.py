@@ -163,4 +163,7 @@ def random_world(rng: Generator) -> GridMap:
     cells = grid.occupancy.ravel()
     specks = rng.integers(cells.size, size=int(site.width * site.height * 0.1 * rng.random() ** 3))
     cells[specks] = rng.choice([WALL, -1], len(specks))
+    if rng.random() < 0.3:  # cut out of a larger map, so that open ground runs up to the edge
+        low, high = (rng.uniform(0, 0.3, (2, 2)) * grid.occupancy.shape).astype(int) + 1
+        return GridMap(grid.occupancy[low[0] : -high[0], low[1] : -high[1]], resolution)
     return grid
