@@ -100,7 +100,7 @@ def test_the_worst_advice_costs_the_stated_factor_at_most(rng):
     assume(terrain.component_at(ends[0]) == terrain.component_at(ends[1]))
     graph = terrain.regions, terrain.visits, ends
     excess = rng.choice([0, 1e4], (40 * 40 * LAYERS, 1)) * (1, 0, 0)
-    advice = Advice(50.0, Window(0, 0, 1, 40, False), np.zeros((40, 40), "u8"), excess.astype("f"))
+    advice = Advice(50.0, Window(0, 0, 1, 40), np.zeros((40, 40), "u8"), excess.astype("f"))
     best_route, best, _ = find_route(*graph, 1.0, NO_ADVICE, np.inf)
     guided_route, guided, _ = find_route(*graph, 1.0, advice, np.inf)
     back_route, back, _ = find_route(*graph[:2], ends[::-1], 1.0, NO_ADVICE, np.inf)

@@ -27,7 +27,7 @@ def test_the_wavefront_reaches_the_patches_that_a_path_does(rng):
     cells = random_cells(rng, 100)
     cells[0, 0], pitch = 0, int(rng.integers(1, 5))
     terrain = Planner(GridMap(cells, 0.1), guide="none", **POINT_ROBOT).terrain
-    survey = surveyed(terrain, Window(0, 0, pitch, 40, False))
+    survey = surveyed(terrain, Window(0, 0, pitch, 40))
     free, side = (cells >= 0) & (cells < 65), 8 * pitch
     patches = np.full(cells.shape, -1)
     for y, x in np.argwhere(free).tolist():
@@ -53,7 +53,7 @@ def test_the_wavefront_reaches_the_patches_that_a_path_does(rng):
 def test_a_refreshed_survey_is_a_fresh_one(rng):
     grid = GridMap(random_cells(rng, 400), 0.1)
     planner = Planner(grid, guide="none", robot_radius=rng.choice([0, 0.2]))
-    window = Window(*rng.integers(9, size=2).tolist(), int(rng.integers(1, 7)), 40, True)
+    window = Window(*rng.integers(9, size=2).tolist(), int(rng.integers(1, 7)), 40)
     kept = surveyed(planner.terrain, window)
     for _ in range(4):
         for y, x in rng.integers(grid.occupancy.shape, size=(rng.integers(1, 3), 2)):
@@ -67,7 +67,7 @@ def test_a_refreshed_survey_is_a_fresh_one(rng):
 def test_the_channels_of_a_wall_with_a_door():
     wall = (4.0, 0, 4.8, 2.4), (4.0, 3.2, 4.8, 9.6)  # the sixth column of blocks, but for one
     terrain = Planner(room(9.6, 9.6, *wall, resolution=0.1), guide="none", **POINT_ROBOT).terrain
-    tile = surveyed(terrain, Window(0, 0, 4, 40, False)).tile
+    tile = surveyed(terrain, Window(0, 0, 4, 40)).tile
     assert tile[:, 0, 0] == pytest.approx([1, 1, 0.25, 0, 0.625, 0.625, 1, 1])
     assert tile[:, 1, 0] == pytest.approx([1, 1, 0.25, 0, 0, 0, 1, 1])
     assert tile[:, 1, 1] == pytest.approx([0.875, 1, 0.25, 0, 0, 0, 0.875, 0.875])

@@ -8,18 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.guide.model import Guide
-from gridplan_ros.guide.tile import Index, Window, window_for
+from gridplan_ros.guide.tile import Index, Window, window_over
 from gridplan_ros.guide.wavefront import Network, Wave, apart, rated, spread
 from gridplan_ros.jit import kernel
 from gridplan_ros.planning.regions import BLOCK, Regions, block_at, region_at
-from gridplan_ros.planning.route import Advice, Point
+from gridplan_ros.planning.route import NO_ADVICE, Advice, Point
 from gridplan_ros.planning.survey import Survey, blank_survey, patch_at, refresh
 from gridplan_ros.planning.terrain import Terrain
 
 DETOUR_SCALE = 0.05  # the heat map falls to 1 / e where a path would be this share too long
-# The wrong side of one pillar is a large share of a short trip, so there the guide counts for less.
-LEAST_TRUST, FULL_TRUST_AT = 0.78, 32 * BLOCK  # a share of its weight; cells
-KEPT = 8  # windows, and goals
+KEPT = 8  # components, and goals
+NEAR = 4  # tile cells; about a nearer goal the tile is too coarse to help
+
+# The wrong side of one obstacle is a large share of a short trip, so there the guide counts less.
+LEAST_TRUST = 0.78  # a share of its weight
+FULL_TRUST_BLOCKS, FULL_TRUST_TILE_CELLS = 32, 24  # it takes both
 
 
 class Adviser:
@@ -38,33 +41,33 @@ class Adviser:
         self._excess = lru_cache(KEPT)(partial(_excess, self._network))
 
     def advise(self, start: Point, goal: Point, weight: float) -> Advice:
-        """The guide's view of the way to a goal."""
-        survey, version = self._survey(start, goal), self._terrain.version
-        patch = patch_of(survey, self._terrain.regions, goal)
-        excess = self._excess(survey.window, version, patch)
-        weight *= min(1.0, LEAST_TRUST + (1 - LEAST_TRUST) * math.dist(start, goal) / FULL_TRUST_AT)
-        return Advice(weight, survey.window, survey.layers, excess)
+        """The guide's view of the way to a goal, or NO_ADVICE if that is too near."""
+        window, blocks = self._window(goal), math.dist(start, goal) / BLOCK
+        if blocks < NEAR * window.pitch:
+            return NO_ADVICE
+        far = min(blocks / max(FULL_TRUST_BLOCKS, FULL_TRUST_TILE_CELLS * window.pitch), 1)
+        survey, terrain = self._survey(window), self._terrain
+        excess = self._excess(window, terrain.version, patch_of(survey, terrain.regions, goal))
+        return Advice(weight * (1 - (1 - LEAST_TRUST) * (1 - far)), window, survey.layers, excess)
 
     def chance(self, start: Point, goal: Point) -> tuple[Window, NDArray[np.float64]]:
         """Where the tile lies, and from 0 to 1 how near to the best route each cell seems."""
-        survey = self._survey(start, goal)
+        survey = self._survey(self._window(goal))
         network = self._network(survey.window, self._terrain.version)
         ends = (patch_of(survey, self._terrain.regions, point) for point in (start, goal))
         through = np.add(*(spread(network, end).cost for end in ends))
         through, best = through.reshape(self._size, self._size, -1).min(2), through.min()
         return survey.window, np.exp((best - through) / (DETOUR_SCALE * best + 0.5))
 
-    def _survey(self, start: Point, goal: Point) -> Survey:
-        terrain = self._terrain
-        low, high = self._bounds(terrain.component_at(goal), terrain.version)
-        survey = self._surveys(window_for(_block_of(start), _block_of(goal), low, high, self._size))
+    def _window(self, point: Point) -> Window:
+        low, high = self._bounds(self._terrain.component_at(point), self._terrain.version)
+        return window_over(low, high, self._size)
+
+    def _survey(self, window: Window) -> Survey:
+        survey, terrain = self._surveys(window), self._terrain
         if survey.version[0] != terrain.version:
             refresh(survey, terrain.regions, terrain.changed_in, terrain.version)
         return survey
-
-
-def _block_of(point: Point) -> Index:
-    return int(point[0]) // BLOCK, int(point[1]) // BLOCK
 
 
 def patch_of(survey: Survey, regions: Regions, point: Point) -> int:
@@ -82,14 +85,8 @@ def _patch_of(window: Window, layers: NDArray[np.uint64], regions: Regions, poin
 def _network(
     surveys: Callable[[Window], Survey], guide: Guide, window: Window, version: int
 ) -> Network:
-    _, tile, patches, *_ = surveys(window)
-    ease = guide.predict(tile)
-    if window.cropped:  # the best way may lie outside, so the rim stands for open ground
-        patches = patches._replace(links=patches.links.copy())
-        patches.links[[0, -1], :-1, :, 0] |= 1
-        patches.links[:-1, [0, -1], :, 1] |= 1
-        ease[:, [0, -1]] = ease[:, :, [0, -1]] = 1
-    return rated(patches, tile, ease)
+    survey = surveys(window)
+    return rated(survey.patches, survey.tile, guide.predict(survey.tile))
 
 
 def _excess(

@@ -13,7 +13,7 @@ from gridplan_ros.errors import PlanningError, PlanningTimeout
 from gridplan_ros.frontier import octile
 from gridplan_ros.guide.model import Guide
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.planning.advice import Adviser
+from gridplan_ros.planning.advice import NEAR, Adviser
 from gridplan_ros.planning.costmap import BAND, cost_rules
 from gridplan_ros.planning.parameters import Parameters
 from gridplan_ros.planning.plan import Plan, Stats, poses_along
@@ -25,8 +25,6 @@ from gridplan_ros.planning.route import NO_ADVICE, Point, bounded_route
 from gridplan_ros.planning.segments import MARGIN, running_cost, walk
 from gridplan_ros.planning.smooth import resample, smooth
 from gridplan_ros.planning.terrain import Terrain
-
-SHORT_TRIP = 4 * BLOCK  # cells; nearer goals are not worth an inference
 
 
 def vet(parameters: Parameters, grid: GridMap | None) -> None:
@@ -163,10 +161,10 @@ class Planner:
             return np.array([source, target])
 
         advice, regions = NO_ADVICE, terrain.regions
-        hidden = sight == math.inf and math.hypot(*apart) > SHORT_TRIP
+        hidden = sight == math.inf and math.hypot(*apart) >= NEAR * BLOCK  # at the finest tile
         if self.adviser is not None and parameters.guide_weight > 0 and hidden:
             advice = self.adviser.advise(source, target, parameters.guide_weight)
-            stats.guided, stats.guide_ms = True, watch.lap_ms()
+            stats.guided, stats.guide_ms = advice is not NO_ADVICE, watch.lap_ms()
 
         route, stats.route_expansions = bounded_route(
             regions, terrain.visits, (source, target), parameters.heuristic_weight, advice

@@ -29,7 +29,7 @@ class Advice(NamedTuple):
 
 
 NO_ADVICE = Advice(
-    0.0, Window(0, 0, 1, 1, False), np.zeros((1, 1), np.uint64), np.zeros((LAYERS, 3), np.float32)
+    0.0, Window(0, 0, 1, 1), np.zeros((1, 1), np.uint64), np.zeros((LAYERS, 3), np.float32)
 )
 
 
@@ -147,10 +147,8 @@ def find_route(
 
 @inlined
 def _excess(advice: Advice, x: float, y: float, rank: int | np.int64) -> float:
-    # Ground beyond the window gets the advice of the nearest place inside.
-    window, (rows, columns) = advice.window, advice.layers.shape
-    x = min(max(x - window.x * BLOCK, 0.0), columns * BLOCK - 0.5)
-    y = min(max(y - window.y * BLOCK, 0.0), rows * BLOCK - 0.5)
+    window = advice.window
+    x, y = x - window.x * BLOCK, y - window.y * BLOCK
     patch = np.uint64(patch_at(window, advice.layers, int(x) // BLOCK, int(y) // BLOCK, rank))
     plane = advice.excess
     return max(float(plane[patch, 0] + plane[patch, 1] * x + plane[patch, 2] * y), 0.0)

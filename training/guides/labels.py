@@ -5,7 +5,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from gridplan_ros.frontier import octile
-from gridplan_ros.guide.tile import window_for
+from gridplan_ros.guide.tile import window_over
 from gridplan_ros.guide.wavefront import LAYERS, apart
 from gridplan_ros.jit import kernel
 from gridplan_ros.planning.advice import bounds, patch_of
@@ -66,7 +66,7 @@ def labelled_tiles(
         find_route(regions, terrain.visits, (goal, NOWHERE), 0.0, NO_ADVICE, np.inf)
         to_go.append(terrain.visits.g.copy())
     low, high = bounds(regions, terrain.component_at(goals[0]))
-    whole = window_for(low, high, low, high, size)
+    whole = window_over(low, high, size)
     for dx, dy, more in shifts:
         pitch = whole.pitch + more
         room = pitch * size - 1 - np.subtract(high, low)
