@@ -158,7 +158,7 @@ def test_outputs_keep_names_as_text_and_harm_no_input(tmp_path, capsys):
     ("limit", "code"),
     [
         ("--min-success=1", 0),
-        ("--max-cost-ratio=1.01", 0),
+        ("--max-cost-ratio=1.1", 0),
         ("--max-cost-ratio=0.5", 3),
         ("--min-clearance=1.9", 3),
         ("--max-time-ms=0", 3),

@@ -21,7 +21,7 @@ KEPT = 8  # components, and goals
 NEAR = 4  # tile cells; about a nearer goal the tile is too coarse to help
 
 # The wrong side of one obstacle is a large share of a short trip, so there the guide counts less.
-LEAST_TRUST = 0.78  # a share of its weight
+LEAST_TRUST = 0.72  # a share of its weight
 FULL_TRUST_BLOCKS, FULL_TRUST_TILE_CELLS = 32, 24  # it takes both
 
 
