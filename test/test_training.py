@@ -14,6 +14,7 @@ from gridplan_training import losses
 from gridplan_training.catalogue import EXPERIMENTS
 from gridplan_training.grid_search import Rule, search
 from gridplan_training.guides import labels, tune
+from gridplan_training.guides.boldness import Bolder
 from gridplan_training.guides.through_wavefront import Spreading, pair
 from gridplan_training.loop import Run
 from gridplan_training.paper_a import data as data_a
@@ -21,7 +22,7 @@ from gridplan_training.paper_b import data as data_b
 from gridplan_training.paper_b import metrics
 from gridplan_training.paper_b.experiments import in_colour
 from gridplan_training.pix2pix import Generator, discriminator
-from support import OFFICE, STORED, least_costs, room
+from support import OFFICE, STORED, constant_guide, least_costs, room
 
 
 def test_datasets_are_seeded_whatever_the_workers_and_share_no_map():
@@ -155,6 +156,18 @@ def test_tuning_starts_from_the_shipped_guide():
     tile = torch.rand(1, 8, 40, 40)
     wanted = tune._shipped().network.guide.eval()(tile)[0].detach()
     np.testing.assert_allclose(Guide("attention_unet").predict(tile[0].numpy()), wanted, atol=1e-4)
+
+
+def test_a_bolder_guide_searches_as_a_higher_weight_does(tmp_path):
+    ease, ends = torch.full((1, 8, 40, 40), 0.9), ((-13, -8), (13, 8))
+    plain = constant_guide(tmp_path / "plain.onnx", ease.numpy())
+    bold = constant_guide(tmp_path / "bold.onnx", Bolder(1.16)(ease).numpy())
+    modest, weighted, bolder = (
+        Planner(GridMap.load(OFFICE), guide=guide, guide_weight=weight).plan(*ends).stats
+        for guide, weight in ((plain, 1), (plain, 1.16), (bold, 1))
+    )
+    assert bolder.route_expansions == pytest.approx(weighted.route_expansions, rel=0.05)
+    assert bolder.route_expansions < 0.8 * modest.route_expansions
 
 
 def test_a_tuned_guide_is_compared_and_stays_safe_on_another_map(tmp_path, capsys):

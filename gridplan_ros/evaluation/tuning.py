@@ -44,17 +44,17 @@ def compare(grid: GridMap, values: dict[str, Any], guide: Path) -> str:
     return f"{table(rows, 'simple')}\nCosts are over the unguided path's.\n\n{verdict}"
 
 
-def long_queries(planner: Planner, count: int, rng: np.random.Generator) -> list[Any]:
-    """Pairs of distant places in the largest component, found without a pass over the cells."""
+def site_queries(planner: Planner, count: int, rng: np.random.Generator, share: float) -> list[Any]:
+    """Pairs of places in the largest component, at least a share of its extent apart."""
     regions = planner.terrain.regions
     largest = np.flatnonzero(regions.component == np.bincount(regions.component).argmax())
     sites = [(k, *regions.site[k, :2].tolist()) for k in rng.choice(largest, 10 * count)]
     cells = np.array([(x, y) for k, x, y in sites if region_at(regions, x, y) == k], int)
-    return list(far_apart(planner.grid, cells, rng, count, LONG).tolist())
+    return list(far_apart(planner.grid, cells, rng, count, share).tolist())
 
 
 def _run(planner: Planner, name: str) -> dict[str, Any]:
-    ends = long_queries(planner, FRESH_QUERIES, np.random.default_rng(1))
+    ends = site_queries(planner, FRESH_QUERIES, np.random.default_rng(1), LONG)
     plans = [planner.plan(*pair) for pair in tqdm(ends, name, leave=False, disable=None)]
     rows = [
         (p.stats.route_expansions, p.stats.route_regions, p.cost, p.stats.total_ms) for p in plans

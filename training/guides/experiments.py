@@ -51,11 +51,11 @@ def _pix2pix() -> Adversarial:
     )
 
 
-def export_guide(run: Run, file: Path) -> None:
-    """Write a finished run's guide, without the wavefront, which the planner has."""
+def export_guide(run: Run, file: Path, *after: nn.Module) -> None:
+    """Write a finished run's guide, and any modules `after` it. The planner has the wavefront."""
     tiles = run.examples[:, : len(CHANNELS)]
     export(
-        run.method.network.get_submodule("guide").cpu().eval(),
+        nn.Sequential(run.method.network.get_submodule("guide"), *after).cpu().eval(),
         tiles,
         file,
         metadata(tiles.shape[-1]),

@@ -18,6 +18,7 @@ from gridplan_ros.planning.terrain import Terrain
 from ..datasets import Samples, Split
 from ..loop import Run
 from ..methods import Method
+from .boldness import Bolder, boldest
 from .experiments import ATTENTION_UNET, export_guide
 from .labels import GOALS, labelled_tiles, random_places
 
@@ -59,4 +60,5 @@ def tune(grid: GridMap, values: dict[str, Any], file: Path, steps: int, workers:
     with tempfile.TemporaryDirectory() as scratch:
         run = Run(experiment, Path(scratch), workers)
         run.fit()
-        export_guide(run, file)
+        export_guide(run, plain := run.folder / "model.onnx")
+        export_guide(run, file, Bolder(boldest(grid, values, plain)))
