@@ -64,7 +64,7 @@ def soak_api(plans="100000"):
 def soak_node(minutes="20"):
     from nav_msgs.msg import Path as PathMessage
 
-    from gridplan_ros.robot.path_cdr import without_poses
+    from gridplan_ros.robot.cdr import without_poses
     from gridplan_ros.ros.inbox import latched
     from gridplan_ros.ros.outgoing import grid_message
     from support.ros import running

@@ -190,8 +190,9 @@ def test_the_shipped_and_stored_guides_cut_the_search(guide):
     assert ignored.poses.tolist() == plain.poses.tolist()
 
 
-def test_the_guide_takes_no_wrong_side_of_a_pillar_on_a_short_trip():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(6))
+def test_the_guide_takes_no_wrong_side_of_a_pillar_on_a_short_trip(seed):
+    rng = np.random.default_rng(seed)
     corners = 1.1 + 1.2 * np.argwhere(np.ones((4, 4))) + rng.normal(0, 0.1, (16, 2))
     grid = room(6, 6, *np.c_[corners, corners + 0.25].tolist())
     guided, plain = Planner(grid), Planner(grid, guide="none")

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gridplan_ros import Planner
-from gridplan_ros.bags.types import PATH, STORE
+from gridplan_ros.bags.types import GRID, PATH, STORE
 from gridplan_ros.bags.writer import BagWriter, build, header_at, pose_message
 from gridplan_ros.cli import main
 from gridplan_ros.errors import BagError
 from gridplan_ros.evaluation.replay import ReplayOptions, replay
-from gridplan_ros.robot.path_cdr import with_poses, without_poses
+from gridplan_ros.robot.cdr import with_poses, without_cells, without_poses
 from support import OFFICE, ROOT, room
 from support.bags import BEGIN, FORMATS, Tape, drive, write
 
@@ -185,3 +185,14 @@ def test_path_bytes_agree_with_a_real_serialiser(frame, frames):
     empty, read = without_poses(serialised(frames))
     assert empty == serialised([])
     np.testing.assert_allclose(read, poses)
+
+
+@given(st.text("abc/", max_size=17), st.binary(max_size=9))
+def test_map_bytes_agree_with_a_real_serialiser(frame, cells):
+    head = header_at(5, frame)
+    info = build("nav_msgs/MapMetaData", head.stamp, 0.05, 3, 3, pose_message(1.0, 2.0, 3.0))
+    empty, full = (
+        bytes(STORE.serialize_cdr(build("nav_msgs/OccupancyGrid", head, info, data), GRID))
+        for data in (np.empty(0, np.int8), np.frombuffer(cells, np.int8))
+    )
+    assert without_cells(full + bytes(3)) == (empty, cells)

@@ -16,8 +16,8 @@ from gridplan_ros.bags.reader import Bag
 from gridplan_ros.bags.topics import Topics, choose_map
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.maps.grid import GridMap
+from gridplan_ros.robot.cdr import without_poses
 from gridplan_ros.robot.messages import seconds
-from gridplan_ros.robot.path_cdr import without_poses
 from gridplan_ros.robot.scene import Scene
 
 OTHER_CLOCK = 60.0  # seconds; stamps this far from their time of recording follow a simulator

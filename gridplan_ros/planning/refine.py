@@ -14,7 +14,7 @@ from gridplan_ros.planning.regions import BLOCK, NONE, Regions, block_at, block_
 from gridplan_ros.planning.route import Point
 
 SLOT = BLOCK * BLOCK
-SHORT_ROUTE = 32  # blocks
+SHORT_ROUTE, VERY_SHORT_ROUTE, WIDEST = 32, 24, 3  # blocks
 UNREACHED = 1e18
 
 
@@ -26,21 +26,24 @@ def corridor_around(
 
     The corridor holds the route and both sides of its diagonal steps. It takes in all blocks
     around where regions misjudge costs the most: on a short route, at the ends, and by obstacles.
+    On a very short route it is wide enough to hold both ways round a pillar.
     """
     stride = regions.stride
-    blocks, count = np.zeros(9 * len(route) + 1, np.int64), 1
+    rings = WIDEST if len(route) < VERY_SHORT_ROUTE else 1
+    blocks, count = np.zeros((2 * rings + 1) ** 2 * len(route) + 1, np.int64), 1
     for k, block in enumerate(route):
         step = route[min(k + 1, len(route) - 1)] - block
         at_end = min(k, len(route) - 1 - k) < 2
         wide = len(route) < SHORT_ROUTE or at_end or regions.free[block] != ~NONE
-        for offset in range(9):
-            dx, dy = offset % 3 - 1, offset // 3 - 1
-            beside = block + dy * stride + dx
-            flanks = dx * dy == 0 and abs(step - dy * stride - dx) == (stride if dx else 1)
-            if (wide or offset == 4 or flanks) and not slot_of[beside]:
-                if regions.free[beside] != NONE:
-                    blocks[count], slot_of[beside] = beside, count
-                    count += 1
+        for dy in range(-rings, rings + 1):
+            reach = min(rings, rings + 1 - abs(dy))
+            for dx in range(-reach, reach + 1):
+                beside = block + dy * stride + dx
+                flanks = dx * dy == 0 and abs(step - dy * stride - dx) == (stride if dx else 1)
+                if (wide or beside == block or flanks) and 0 <= beside < len(slot_of):
+                    if not slot_of[beside] and regions.free[beside] != NONE:
+                        blocks[count], slot_of[beside] = beside, count
+                        count += 1
     around = np.zeros((count, 9), np.int32)
     for slot in range(1, count):
         for offset in range(9):

@@ -8,8 +8,10 @@ and before each plan, in the order in which they were sent.
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
+from nav_msgs.msg import OccupancyGrid
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
@@ -18,6 +20,7 @@ from rclpy.serialization import deserialize_message
 from rclpy.subscription import SubscriptionEventCallbacks
 
 from gridplan_ros.errors import GridplanError
+from gridplan_ros.robot.cdr import without_cells
 from gridplan_ros.robot.scene import Scene
 
 PERIOD = 0.1  # seconds
@@ -41,6 +44,14 @@ def now(node: Node) -> float:
 def wall_timer(node: Node, period: float, callback: Callable[[], object]) -> Any:
     """A timer that also fires while simulated time stands still."""
     return node.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+def _decoded(data: bytes, kind: Any) -> Any:
+    if kind is not OccupancyGrid:
+        return deserialize_message(data, kind)
+    empty, cells = without_cells(data)  # rclpy would copy them several times
+    message = deserialize_message(empty, kind)
+    return SimpleNamespace(header=message.header, info=message.info, data=cells)
 
 
 class _NeverWaitedFor(ReentrantCallbackGroup):
@@ -111,7 +122,7 @@ class Inbox:
                             batch.append((sent, subscription, topic.handle, taken[0]))
         for _, subscription, handle, data in sorted(batch, key=lambda item: item[0]):
             try:
-                handle(deserialize_message(data, subscription.msg_type))
+                handle(_decoded(data, subscription.msg_type))
             except GridplanError as error:
                 self._node.get_logger().error(
                     f"Ignored a message on {subscription.topic_name}: {error}"

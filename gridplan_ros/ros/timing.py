@@ -13,7 +13,7 @@ from rclpy.serialization import serialize_message
 
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.robot.path_cdr import without_poses
+from gridplan_ros.robot.cdr import without_poses
 from gridplan_ros.ros.inbox import latched
 from gridplan_ros.ros.outgoing import grid_message
 from gridplan_ros.ros.probe import Probe, probing
@@ -62,16 +62,19 @@ def time_server(
     class Navigator(Nav2Probe):
         client_type = staticmethod(taking_result)
 
-    samples, beats, turns = defaultdict(list), list[float](), itertools.cycle(costmaps)
+    samples, beats = defaultdict(list), list[float]()
     with probing(Navigator) as probe:
         probe.node.create_subscription(
             Status, "bond", lambda _: beats.append(time.perf_counter()), 100
         )
         probe.bring_up({"guide": guide})
         publisher = probe.publisher(OccupancyGrid, "global_costmap/costmap")
+        # Serialised beforehand, which would stall this client. With no stamp, each counts as new.
+        messages = [grid_message(costmap, probe.header(at=0)) for costmap in costmaps]
+        turns = itertools.cycle([serialize_message(message) for message in messages])
 
         def publish() -> None:
-            publisher.publish(serialize_message(grid_message(next(turns), probe.header())))
+            publisher.publish(next(turns))
 
         publish()
         probe.node.create_timer(0.97, publish)  # so that it meets the goals at every phase

@@ -1,4 +1,4 @@
-"""nav_msgs/Path as little-endian CDR bytes. A Python object per pose costs more than the plan.
+"""Paths and maps as little-endian CDR bytes, since decoding them in full costs more than a plan.
 
 Poses are spliced into, or out of, a serialised message whose path is empty. `at` is the path's
 offset in that message, and the fields after the path must need no alignment beyond 4 bytes.
@@ -13,7 +13,7 @@ from gridplan_ros.robot.messages import yaw_of
 
 PREAMBLE = 4  # bytes that name the encoding; alignment counts from their end
 POSE_BYTES = 56
-_NO_POSES = bytes(4)
+_EMPTY = bytes(4)
 _count_at = struct.Struct("<I").unpack_from
 
 
@@ -50,4 +50,12 @@ def without_poses(data: bytes, at: int = PREAMBLE) -> tuple[bytes, NDArray[np.fl
         pieces.append(data[end - POSE_BYTES : end])
     values = np.frombuffer(b"".join(pieces), "<f8").reshape(-1, 7)
     poses = np.column_stack([values[:, :2], yaw_of(*values[:, 3:].T)])
-    return data[:count_at] + _NO_POSES + data[end:], poses
+    return data[:count_at] + _EMPTY + data[end:], poses
+
+
+def without_cells(data: bytes) -> tuple[bytes, memoryview]:
+    """An OccupancyGrid with its cells taken out, and a view of them."""
+    origin_at = _aligned(_aligned(_header_end(data, PREAMBLE), 4) + 20, 8)  # time, scale and size
+    count_at = origin_at + POSE_BYTES
+    cells = memoryview(data)[count_at + 4 :][: _count_at(data, count_at)[0]]
+    return data[:count_at] + _EMPTY, cells
