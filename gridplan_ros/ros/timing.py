@@ -64,14 +64,14 @@ def time_server(
 
     samples, beats = defaultdict(list), list[float]()
     with probing(Navigator) as probe:
+        # Serialised beforehand, which would stall this client. With no stamp, each counts as new.
+        messages = [grid_message(costmap, probe.header(at=0)) for costmap in costmaps]
+        turns = itertools.cycle([serialize_message(message) for message in messages])
         probe.node.create_subscription(
             Status, "bond", lambda _: beats.append(time.perf_counter()), 100
         )
         probe.bring_up({"guide": guide})
         publisher = probe.publisher(OccupancyGrid, "global_costmap/costmap")
-        # Serialised beforehand, which would stall this client. With no stamp, each counts as new.
-        messages = [grid_message(costmap, probe.header(at=0)) for costmap in costmaps]
-        turns = itertools.cycle([serialize_message(message) for message in messages])
 
         def publish() -> None:
             publisher.publish(next(turns))
