@@ -185,7 +185,7 @@ def test_the_shipped_and_stored_guides_cut_the_search(guide):
     grid, ends = GridMap.load(OFFICE), ((-13, -8), (13, 8))
     guided, plain = (Planner(grid, guide=g).plan(*ends) for g in (guide, "none"))
     assert 3 * guided.stats.route_expansions < plain.stats.route_expansions
-    assert guided.cost < 1.10 * plain.cost
+    assert guided.cost < 1.05 * plain.cost
     ignored = Planner(grid, guide=guide, guide_weight=0).plan(*ends)
     assert ignored.poses.tolist() == plain.poses.tolist()
 

@@ -50,8 +50,7 @@ def time_commands(map_file):
         measure("plan --plot", "plan", map_file, *ends, "--plot", f"{out}/plan.png")
         measure("replay", "replay", bag)
         measure("replay --html", "replay", bag, "--html", f"{out}/report.html")
-        if not os.environ.get("NO_TUNE"):
-            measure("tune", "tune", map_file, "-o", f"{out}/site.onnx", repeats=1)
+        measure("tune", "tune", map_file, "-o", f"{out}/site.onnx", repeats=1)
 
 
 if __name__ == "__main__":

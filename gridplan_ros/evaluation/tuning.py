@@ -8,10 +8,9 @@ from tqdm import tqdm
 
 from gridplan_ros.evaluation.bench import UNGUIDED
 from gridplan_ros.evaluation.report import table
-from gridplan_ros.evaluation.workloads import LONG, far_apart
+from gridplan_ros.evaluation.workloads import LONG, far_apart, free_sites
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planning.planner import Planner
-from gridplan_ros.planning.regions import region_at
 
 FRESH_QUERIES = 200
 WORTHWHILE = 1.05  # times fewer expansions than the generic guide
@@ -46,10 +45,7 @@ def compare(grid: GridMap, values: dict[str, Any], guide: Path) -> str:
 
 def site_queries(planner: Planner, count: int, rng: np.random.Generator, share: float) -> list[Any]:
     """Pairs of places in the largest component, at least a share of its extent apart."""
-    regions = planner.terrain.regions
-    largest = np.flatnonzero(regions.component == np.bincount(regions.component).argmax())
-    sites = [(k, *regions.site[k, :2].tolist()) for k in rng.choice(largest, 10 * count)]
-    cells = np.array([(x, y) for k, x, y in sites if region_at(regions, x, y) == k], int)
+    cells = np.array(free_sites(planner.terrain.regions, rng, 10 * count), int)
     return list(far_apart(planner.grid, cells, rng, count, share).tolist())
 
 

@@ -15,6 +15,8 @@ from gridplan_ros.maps import moving_ai
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.planning.parameters import Parameters
+from gridplan_ros.planning.regions import Regions, region_at
+from gridplan_ros.planning.route import Point
 
 AS_MOVING_AI: dict[str, Any] = {"robot_radius": 0.0, "inflation_radius": 0.0}
 LONG = 0.5  # a long query's ends are this share of their component's longer side apart
@@ -86,6 +88,13 @@ def random_queries(
         raise MapError(f"{oracle.grid} has no cell that the robot fits in")
     pool = labels == np.bincount(labels.ravel())[1:].argmax() + 1 if long else labels > 0
     return far_apart(oracle.grid, np.argwhere(pool)[:, ::-1], rng, count, LONG * long)
+
+
+def free_sites(regions: Regions, rng: np.random.Generator, draws: int) -> list[Point]:
+    """The sites of random regions of the largest component, without those that lie outside them."""
+    largest = np.flatnonzero(regions.component == np.bincount(regions.component).argmax())
+    sites = [(k, *regions.site[k, :2].tolist()) for k in rng.choice(largest, draws)]
+    return [(x, y) for k, x, y in sites if region_at(regions, x, y) == k]
 
 
 def far_apart(

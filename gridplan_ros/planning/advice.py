@@ -11,9 +11,9 @@ from gridplan_ros.guide.model import Guide
 from gridplan_ros.guide.tile import Index, Window, window_over
 from gridplan_ros.guide.wavefront import Network, Wave, apart, rated, spread
 from gridplan_ros.jit import kernel
-from gridplan_ros.planning.regions import BLOCK, Regions, block_at, region_at
+from gridplan_ros.planning.regions import BLOCK, Regions, region_at
 from gridplan_ros.planning.route import NO_ADVICE, Advice, Point
-from gridplan_ros.planning.survey import Survey, blank_survey, patch_at, refresh
+from gridplan_ros.planning.survey import Survey, blank_survey, patch_of_region, refresh
 from gridplan_ros.planning.terrain import Terrain
 
 DETOUR_SCALE = 0.05  # the heat map falls to 1 / e where a path would be this share too long
@@ -72,14 +72,7 @@ class Adviser:
 
 def patch_of(survey: Survey, regions: Regions, point: Point) -> int:
     """The patch that holds a free point in the survey's window."""
-    return _patch_of(survey.window, survey.layers, regions, point)
-
-
-@kernel
-def _patch_of(window: Window, layers: NDArray[np.uint64], regions: Regions, point: Point) -> int:
-    rank = region_at(regions, *point) - regions.first[block_at(regions.stride, *point)]
-    column, row = int(point[0]) // BLOCK - window.x, int(point[1]) // BLOCK - window.y
-    return patch_at(window, layers, column, row, rank)
+    return patch_of_region(survey.window, survey.layers, regions, region_at(regions, *point))
 
 
 def _network(

@@ -42,8 +42,7 @@ def blank_survey(shape: tuple[int, ...], window: Window) -> Survey:
     """A survey of a blocked map of this shape, for `refresh` to start from."""
     size, beyond = window.size, -(-np.array(shape) // BLOCK) - (window.y, window.x)
     layers = np.zeros(beyond.clip(0, size * window.pitch), np.uint64)
-    place = np.empty((size, size, LAYERS, 2), np.float32)
-    place[..., 0], place[..., 1] = np.indices((size, size, 1))[1::-1] + 0.5
+    place = np.zeros((size, size, LAYERS, 2), np.float32)
     patches = Patches(place, np.zeros(place.shape, np.uint8))
     tile = np.zeros((len(CHANNELS), size, size), np.float32)
     return Survey(window, tile, patches, layers, np.zeros(1, np.int64))
@@ -57,6 +56,16 @@ def patch_at(
     x, y, pitch = np.uint32(column), np.uint32(row), np.uint32(window.pitch)
     layer = np.int64(layers[y, x] >> np.uint64(LAYER_BITS * rank)) & (LAYERS - 1)
     return int((np.int64(y // pitch) * window.size + np.int64(x // pitch)) * LAYERS + layer)
+
+
+@kernel
+def patch_of_region(
+    window: Window, layers: NDArray[np.uint64], regions: Regions, region: int
+) -> int:
+    """The patch that holds a region in the window."""
+    column, row = int(regions.site[region, 0]) // BLOCK, int(regions.site[region, 1]) // BLOCK
+    rank = region - regions.first[block_in(regions.stride, column, row)]
+    return patch_at(window, layers, column - window.x, row - window.y, rank)
 
 
 @kernel
@@ -123,7 +132,7 @@ def _cut(
     tile[0, j, i], tile[1, j, i] = _present(count, pitch * pitch), total_ease / max(count, 1)
     tile[2, j, i], tile[3, j, i] = (count > 0) / pitch, _present(split, pitch * pitch)
     for layer in range(LAYERS):
-        place[j, i, layer, 0], place[j, i, layer, 1] = i + 0.5, j + 0.5
+        place[j, i, layer, 0] = place[j, i, layer, 1] = 0
         if layer < pieces:
             place[j, i, layer, 0] = (sums[layer, 0] / sums[layer, 2] / BLOCK - window.x) / pitch
             place[j, i, layer, 1] = (sums[layer, 1] / sums[layer, 2] / BLOCK - window.y) / pitch

@@ -4,15 +4,16 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from gridplan_ros.evaluation.workloads import free_sites
 from gridplan_ros.frontier import octile
 from gridplan_ros.guide.tile import window_over
 from gridplan_ros.guide.wavefront import LAYERS, apart
 from gridplan_ros.jit import kernel
 from gridplan_ros.planning.advice import bounds, patch_of
 from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.regions import BLOCK, Regions, block_in, region_at
+from gridplan_ros.planning.regions import BLOCK, Regions, region_at
 from gridplan_ros.planning.route import NO_ADVICE, NOWHERE, Point, find_route
-from gridplan_ros.planning.survey import Survey, blank_survey, patch_at, pull_of, refresh
+from gridplan_ros.planning.survey import Survey, blank_survey, patch_of_region, pull_of, refresh
 from gridplan_ros.planning.terrain import Terrain
 
 from ..datasets import Samples, stacked
@@ -24,13 +25,9 @@ FEWEST_REGIONS = 100
 
 def random_places(terrain: Terrain, rng: Generator) -> list[Point]:
     """GOALS free points in the largest component, or none if that is too small to need a guide."""
-    regions = terrain.regions
-    sizes = np.bincount(regions.component, minlength=1)
-    if sizes.max() < FEWEST_REGIONS:
+    if np.bincount(terrain.regions.component, minlength=1).max() < FEWEST_REGIONS:
         return []
-    members = rng.choice(np.flatnonzero(regions.component == sizes.argmax()), 10 * GOALS)
-    sites = ((region, tuple(regions.site[region, :2].tolist())) for region in members)
-    return [site for region, site in sites if region_at(regions, *site) == region][:GOALS]
+    return free_sites(terrain.regions, rng, 10 * GOALS)[:GOALS]
 
 
 @kernel
@@ -45,9 +42,7 @@ def _picture(
     sums, component = np.zeros((len(place), 2)), regions.component[region_at(regions, *goal)]
     for region in np.flatnonzero(regions.component == component):
         x, y, pull = site[region, 0], site[region, 1], pull_of(1 / site[region, 2])
-        column, row = int(x) // BLOCK, int(y) // BLOCK
-        rank = region - regions.first[block_in(regions.stride, column, row)]
-        patch = patch_at(window, survey.layers, column - window.x, row - window.y, rank)
+        patch = patch_of_region(window, survey.layers, regions, int(region))
         sums[patch, 0] += pull * (to_go[region] - octile(x - goal[0], y - goal[1]))
         sums[patch, 1] += pull
     picture = np.zeros(window.size**2, np.float32)
