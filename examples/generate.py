@@ -16,8 +16,8 @@ from gridplan_ros import GridMap
 from gridplan_ros.bags.writer import BagWriter, build, header_at, pose_message, transform_message
 from gridplan_ros.evaluation.exact import ExactSearch
 from gridplan_ros.evaluation.oracle import Oracle
-from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.plan import poses_along
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.plan import poses_along
 from gridplan_training.guides.worlds import Site, office
 
 HERE = Path(__file__).parent

@@ -20,8 +20,8 @@ from gridplan_ros.errors import (
 
 if TYPE_CHECKING:
     from gridplan_ros.maps.grid import GridMap
-    from gridplan_ros.planning.plan import Plan
-    from gridplan_ros.planning.planner import Planner
+    from gridplan_ros.plan import Plan
+    from gridplan_ros.planner import Planner
 
 __all__ = [
     "GoalOccupied",
@@ -44,7 +44,7 @@ __all__ = [
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Imported on first use, so that `gridplan --help` loads neither numpy nor numba.
-_LAZY = {"GridMap": "maps.grid", "Plan": "planning.plan", "Planner": "planning.planner"}
+_LAZY = {"GridMap": "maps.grid", "Plan": "plan", "Planner": "planner"}
 
 
 def __getattr__(name: str) -> Any:

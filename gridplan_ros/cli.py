@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from gridplan_ros.errors import GridplanError
-from gridplan_ros.planning.parameters import Checked, Parameters
+from gridplan_ros.parameters import Checked, Parameters
 from gridplan_ros.robot.parameters import FrameParameters
 from gridplan_ros.signals import Stopped, stoppable
 

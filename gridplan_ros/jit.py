@@ -1,7 +1,13 @@
-"""The decorators that every numba kernel uses."""
+"""The decorators that every numba kernel uses, and the kernels' cache on disk.
 
+This is the only file that uses numba's internals, which is why the requirements cap its version.
+"""
+
+import functools
 import hashlib
 import os
+import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -9,20 +15,17 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
+_PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(r"^from (gridplan_ros[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
 
 def _cache_folder() -> Path | None:
-    # Numba notices a change only in a kernel's own file, not in the kernels that it calls, and
-    # would run stale code after an upgrade. A folder per version of the sources rules that out.
-    package = Path(__file__).parent
-    sources = sorted(
-        p for glob in ("frontier.py", "guide/*.py", "planning/*.py") for p in package.glob(glob)
-    )
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
     chosen = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("gridplan_ros")
-    for folder in (Path(chosen) / digest, package / "__pycache__" / digest):
+    for folder in (Path(chosen), _PACKAGE / "__pycache__"):
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
             if os.access(folder, os.W_OK):
@@ -46,12 +49,66 @@ def inlined(function: Function) -> Function:
     return _compiled(function, forceinline=True)
 
 
+def is_cached(function: Any) -> bool:
+    """Whether a kernel has been compiled before, so that its first call is quick."""
+    pattern = f"*.{function.__name__}-*.nbc"
+    return CACHE_FOLDER is not None and any(Path(function.stats.cache_path).glob(pattern))
+
+
+@functools.cache
+def source_digest(file: Path) -> str:
+    """A hash of a source file and of all that it imports from this package, however indirectly.
+
+    Numba notices a change only in a kernel's own file. Without this, it would run stale code after
+    a change to a kernel that this one calls, or to a constant.
+    """
+    files = [file]
+    for found in files:
+        files += [imported for imported in _imported_by(found) if imported not in files]
+    return hashlib.sha256("".join(map(_source, files)).encode()).hexdigest()[:16]
+
+
+@functools.cache
+def _source(file: Path) -> str:
+    return file.read_text("utf-8")
+
+
+@functools.cache
+def _imported_by(file: Path) -> list[Path]:
+    modules = []
+    for module, names in _IMPORT.findall(_source(file)):
+        path = _PACKAGE.parent.joinpath(*module.split("."))
+        modules += [path / name for name in re.findall(r"\w+", names)] if path.is_dir() else [path]
+    files = dict.fromkeys(module.with_suffix(".py") for module in modules)
+    return [file for file in files if file.is_file()]
+
+
+class _ForgivingCache(FunctionCache):
+    """A damaged file or a full disk costs a compilation, and nothing else."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError, EOFError):
+            super().save_overload(sig, data)
+
+
 def _compiled(function: Function, forceinline: bool) -> Function:
-    config: Any = numba.config
-    others, config.CACHE_DIR = config.CACHE_DIR, str(CACHE_FOLDER)
-    try:
-        cache = CACHE_FOLDER is not None
-        compiler = numba.njit(cache=cache, nogil=True, error_model="numpy", forceinline=forceinline)
-        return cast(Function, compiler(function))
-    finally:
-        config.CACHE_DIR = others
+    compiler = numba.njit(nogil=True, error_model="numpy", forceinline=forceinline)
+    dispatcher: Any = compiler(function)
+    if CACHE_FOLDER is not None:
+        file = Path(str(sys.modules[function.__module__].__file__))
+        config: Any = numba.config
+        usual_folder = config.CACHE_DIR
+        config.CACHE_DIR = str(CACHE_FOLDER / source_digest(file))
+        try:
+            dispatcher._cache = _ForgivingCache(function)
+        finally:
+            config.CACHE_DIR = usual_folder
+    return cast(Function, dispatcher)

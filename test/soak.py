@@ -10,7 +10,7 @@ import numpy as np
 
 from gridplan_ros import GridMap, NoPath, Planner
 from gridplan_ros.evaluation.oracle import Oracle
-from gridplan_ros.planning.parameters import Parameters
+from gridplan_ros.parameters import Parameters
 from support import OFFICE
 
 rng = np.random.default_rng(0)

@@ -12,7 +12,7 @@ from gridplan_ros.evaluation.metrics import measure
 from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.evaluation.workloads import random_queries
 from gridplan_ros.guide.model import Guide
-from gridplan_ros.planning.plan import joined
+from gridplan_ros.plan import joined
 from gridplan_ros.robot.messages import moved
 from support import OFFICE, POINT_ROBOT, STORED, constant_guide, room
 

@@ -9,7 +9,7 @@ import pytest
 
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.cli import main
-from gridplan_ros.planning.parameters import Parameters
+from gridplan_ros.parameters import Parameters
 from gridplan_ros.robot.parameters import FrameParameters
 from gridplan_ros.ros.nav2.blocks import Approach, ServerParameters
 from support import OFFICE, ROOT, SHARED_MAPS, constant_guide
@@ -90,8 +90,8 @@ def test_no_kernel_is_left_to_compile_after_the_warm_up():
     code = f"""
 import numpy as np
 from gridplan_ros import GridMap, Planner, PlanningError
-from gridplan_ros.planning.warm_up import warm_up
-import gridplan_ros.planning.planner, numba, sys
+from gridplan_ros.warm_up import warm_up
+import gridplan_ros.planner, numba, sys
 warm_up(print)
 kernels = [k for name, m in list(sys.modules.items()) if name.startswith("gridplan_ros")
            for k in vars(m).values() if isinstance(k, numba.core.dispatcher.Dispatcher)]
@@ -135,7 +135,7 @@ def test_a_signal_inside_a_kernel_is_a_clean_stop():
     done = python(f"""
 import os, signal, threading, numpy as np
 from gridplan_ros import GridMap, Planner
-from gridplan_ros.planning.warm_up import warm_up
+from gridplan_ros.warm_up import warm_up
 from gridplan_ros.signals import Stopped, stoppable
 warm_up(str)
 grid, stops = GridMap.load({str(OFFICE)!r}), 0
@@ -161,7 +161,7 @@ def test_a_stopped_replay_leaves_no_half_of_a_bag(tmp_path, monkeypatch):
 
 def test_kernels_are_cached_beside_the_install_if_the_chosen_folder_is_unusable(monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(OFFICE))
-    done = python("from gridplan_ros.jit import CACHE_FOLDER; print(CACHE_FOLDER.parent)")
+    done = python("from gridplan_ros.jit import CACHE_FOLDER; print(CACHE_FOLDER)")
     assert done.stdout == f"{ROOT / 'gridplan_ros' / '__pycache__'}\n"
 
 

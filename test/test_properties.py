@@ -10,8 +10,14 @@ from gridplan_ros.evaluation.exact import ExactSearch
 from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.guide.tile import Window
 from gridplan_ros.guide.wavefront import LAYERS
-from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.route import NO_ADVICE, WORST_FACTOR, Advice, bounded_route, find_route
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.search.route import (
+    NO_HEURISTIC,
+    WORST_FACTOR,
+    Heuristic,
+    bounded_route,
+    find_route,
+)
 from support import SHARED_MAPS, constant_guide, least_costs, random_cells
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
@@ -100,10 +106,10 @@ def test_the_worst_advice_costs_the_stated_factor_at_most(rng):
     assume(terrain.component_at(ends[0]) == terrain.component_at(ends[1]))
     graph = terrain.regions, terrain.visits, ends
     excess = rng.choice([0, 1e4], (40 * 40 * LAYERS, 1)) * (1, 0, 0)
-    advice = Advice(50.0, Window(0, 0, 1, 40), np.zeros((40, 40), "u8"), excess.astype("f"))
-    best_route, best, _ = find_route(*graph, 1.0, NO_ADVICE, np.inf)
+    advice = Heuristic(50.0, Window(0, 0, 1, 40), np.zeros((40, 40), "u8"), excess.astype("f"))
+    best_route, best, _ = find_route(*graph, 1.0, NO_HEURISTIC, np.inf)
     guided_route, guided, _ = find_route(*graph, 1.0, advice, np.inf)
-    back_route, back, _ = find_route(*graph[:2], ends[::-1], 1.0, NO_ADVICE, np.inf)
+    back_route, back, _ = find_route(*graph[:2], ends[::-1], 1.0, NO_HEURISTIC, np.inf)
     assert back == pytest.approx(best, rel=1e-3)
     allowed = [best_route.tolist(), back_route[::-1].tolist()]
     allowed += [guided_route.tolist()] * (guided <= WORST_FACTOR * best)

@@ -14,7 +14,7 @@ from nav_msgs.msg import Path
 from rclpy.lifecycle import LifecycleNode
 
 from gridplan_ros import GridMap, Planner
-from gridplan_ros.planning.parameters import ON_A_COSTMAP
+from gridplan_ros.parameters import ON_A_COSTMAP
 from gridplan_ros.robot.messages import moved, seconds
 from support import constant_guide, length_of, room
 from support.ros import COSTMAP, Nav2, poses_in, running

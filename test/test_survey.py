@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from gridplan_ros import GridMap, Planner
+from gridplan_ros.guide.features import blank_survey, refresh
+from gridplan_ros.guide.heuristic import patch_of
 from gridplan_ros.guide.tile import Window
 from gridplan_ros.guide.wavefront import LAYERS, rated, spread
-from gridplan_ros.planning.advice import patch_of
-from gridplan_ros.planning.survey import blank_survey, refresh
 from support import POINT_ROBOT, random_cells, room
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)

@@ -18,7 +18,7 @@ from gridplan_ros.errors import GridplanError
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.robot.cdr import without_poses
 from gridplan_ros.robot.messages import seconds
-from gridplan_ros.robot.scene import Scene
+from gridplan_ros.robot.scene import WorldState
 
 OTHER_CLOCK = 60.0  # seconds; stamps this far from their time of recording follow a simulator
 MOST_HELD = 1000  # events that wait for the first map
@@ -38,13 +38,13 @@ def first_map(path: Path) -> tuple[GridMap, str]:
     """A bag's first map, and its frame."""
     with Bag(path) as bag:
         plain = {topic: kind for topic, kind in bag.types.items() if not topic.endswith("costmap")}
-        scene, topic = Scene(), choose_map(plain)
+        scene, topic = WorldState(), choose_map(plain)
         for _ in events(bag, Topics(topic, *[""] * 7), scene, until_map=True):
             pass
         return scene.require_grid(), scene.frame
 
 
-def events(bag: Bag, topics: Topics, scene: Scene, until_map: bool = False) -> Iterator[Event]:
+def events(bag: Bag, topics: Topics, scene: WorldState, until_map: bool = False) -> Iterator[Event]:
     """Each event, with the scene as it was at that moment. Bad messages go to the bag's notes."""
     skipped, held, tf_lag = Counter[tuple[str, str]](), list[Event](), 0.0
     for logged_ns, topic, data in bag.messages({*astuple(topics)} - {""}):
@@ -81,7 +81,7 @@ def events(bag: Bag, topics: Topics, scene: Scene, until_map: bool = False) -> I
     bag.notes += [f"skipped {n} on {topic}: {why}" for (topic, why), n in skipped.most_common(20)]
 
 
-def _clock(scene: Scene, logged: float, tf_lag: float, stamp: float) -> float:
+def _clock(scene: WorldState, logged: float, tf_lag: float, stamp: float) -> float:
     """The robot's time: that of the recording, unless the robot ran on a clock of its own."""
     if abs(tf_lag) < OTHER_CLOCK:
         return logged

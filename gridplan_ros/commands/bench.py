@@ -16,9 +16,9 @@ from gridplan_ros.evaluation.plots import save, trade_off_figure
 from gridplan_ros.evaluation.report import Report
 from gridplan_ros.evaluation.workloads import Workload, map_files, workloads
 from gridplan_ros.files import check_outputs
-from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.planner import vet
-from gridplan_ros.planning.warm_up import warm_up
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.planner import validate
+from gridplan_ros.warm_up import warm_up
 
 
 def run(arguments: Namespace) -> None:
@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> None:
     planners = contenders(names, arguments.weights or [1.5])
     for changes in planners.values():
         if MAP_FOLDER not in changes["guide"]:
-            vet(replace(Parameters(), **changes), None)
+            validate(replace(Parameters(), **changes), None)
     if arguments.suite != "plans" and (arguments.plot or arguments.any_length):
         raise GridplanError("--plot and --any-length belong to the suite 'plans'")
     if arguments.suite == "ros" and not importlib.util.find_spec("rclpy"):

@@ -6,7 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gridplan_ros.planning.parameters import Checked, Parameters
+from gridplan_ros.parameters import Checked, Parameters
 
 if TYPE_CHECKING:
     from gridplan_ros.evaluation.report import Report

@@ -8,9 +8,9 @@ from gridplan_ros.commands.common import given, guide_files, tell
 from gridplan_ros.files import check_outputs
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
-from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.planner import Planner, vet
-from gridplan_ros.planning.warm_up import warm_up
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.planner import Planner, validate
+from gridplan_ros.warm_up import warm_up
 
 
 def run(arguments: Namespace) -> None:
@@ -18,7 +18,7 @@ def run(arguments: Namespace) -> None:
     values, grid = given(arguments), GridMap.load(arguments.map)
     parameters = Parameters(**values)
     check_outputs([arguments.plot], files_of(arguments.map) + guide_files([parameters.guide]))
-    vet(parameters, grid)
+    validate(parameters, grid)
     warm_up(tell)
     planner = Planner(grid, **values)
     plan = planner.plan(arguments.start, arguments.goal)

@@ -10,8 +10,8 @@ from gridplan_ros.evaluation.replay import ReplayOptions, broken_thresholds, rep
 from gridplan_ros.files import check_outputs
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
-from gridplan_ros.planning.warm_up import warm_up
 from gridplan_ros.robot.parameters import FrameParameters
+from gridplan_ros.warm_up import warm_up
 
 THRESHOLDS = ("min_success", "max_cost_ratio", "min_clearance", "max_time_ms")
 THRESHOLD_MISSED = 3

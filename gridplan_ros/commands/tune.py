@@ -8,7 +8,7 @@ from gridplan_ros.files import check_outputs
 from gridplan_ros.guide.model import SHIPPED
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
-from gridplan_ros.planning.warm_up import warm_up
+from gridplan_ros.warm_up import warm_up
 from gridplan_training.guides.tune import tune
 
 

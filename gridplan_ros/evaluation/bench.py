@@ -18,8 +18,8 @@ from gridplan_ros.evaluation.report import Backdrop, Report, data_uri
 from gridplan_ros.evaluation.workloads import Workload
 from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.planning.plan import NO_POSES, Plan
-from gridplan_ros.planning.planner import Planner
+from gridplan_ros.plan import NO_POSES, Plan
+from gridplan_ros.planner import Planner
 
 EXACT, PEER, UNGUIDED = "exact A*", "pyastar2d", "unguided"
 MAP_FOLDER = "{map}"  # in a guide's path, so that each map has its own tuned guide

@@ -10,16 +10,16 @@ from dataclasses import asdict
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.costmap.inflation import INSCRIBED, MAX_COST, OBSTACLE, UNKNOWN_COST
+from gridplan_ros.costmap.search_map import InflatedMap
 from gridplan_ros.errors import PlanningError
 from gridplan_ros.evaluation.bench import peer_search
 from gridplan_ros.evaluation.metrics import Row
 from gridplan_ros.evaluation.workloads import Workload
 from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.planning.costmap import BAND, MAX_COST, OBSTACLE, UNKNOWN
-from gridplan_ros.planning.parameters import ON_A_COSTMAP, Parameters
-from gridplan_ros.planning.planner import Planner
-from gridplan_ros.planning.terrain import Ground
+from gridplan_ros.parameters import ON_A_COSTMAP, Parameters
+from gridplan_ros.planner import Planner
 
 BLOT = 10  # cells of radius, so about 300 change
 TRIP = 1.0  # metres
@@ -28,8 +28,8 @@ TRIP = 1.0  # metres
 def as_published(grid: GridMap, parameters: Parameters) -> GridMap:
     """The map inflated, with the values that Nav2 publishes a costmap in."""
     values = (1 + 97 * (np.arange(256) - 1) // 251).astype(np.int8)
-    values[[0, BAND, OBSTACLE, UNKNOWN]] = 0, 99, 100, -1
-    return GridMap(values[Ground(grid, parameters).costmap.cost], grid.resolution, grid.origin)
+    values[[0, INSCRIBED, OBSTACLE, UNKNOWN_COST]] = 0, 99, 100, -1
+    return GridMap(values[InflatedMap(grid, parameters).costmap.cost], grid.resolution, grid.origin)
 
 
 def disturbed(costmap: GridMap, ends: NDArray[np.float64], rng: np.random.Generator) -> GridMap:

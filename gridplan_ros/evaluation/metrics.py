@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.collision.segments import clearance, point_at
 from gridplan_ros.errors import PlanningError
 from gridplan_ros.jit import kernel
-from gridplan_ros.planning.plan import Plan
-from gridplan_ros.planning.planner import Planner
-from gridplan_ros.planning.segments import clearance, point_at
+from gridplan_ros.plan import Plan
+from gridplan_ros.planner import Planner
 
 Row = dict[str, Any]
 MOST_CLEARANCE = 2.0  # metres; no obstacle is looked for beyond this

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.planning.parameters import Parameters
+from gridplan_ros.parameters import Parameters
 
 
 class Oracle:

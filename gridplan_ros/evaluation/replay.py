@@ -14,18 +14,18 @@ from gridplan_ros.bags.events import Event, events
 from gridplan_ros.bags.reader import Bag
 from gridplan_ros.bags.topics import choose
 from gridplan_ros.bags.writer import BagWriter
+from gridplan_ros.costmap.inflation import cost_rules
 from gridplan_ros.errors import BagError, TransformError
 from gridplan_ros.evaluation.metrics import Row, failure, measure, over, timed_plan
 from gridplan_ros.evaluation.report import MOST_DRAWINGS, Backdrop, Report
 from gridplan_ros.files import replacing
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.planning.costmap import cost_rules
-from gridplan_ros.planning.parameters import ON_A_COSTMAP, Parameters
-from gridplan_ros.planning.plan import NO_POSES, Plan
-from gridplan_ros.planning.planner import vet
+from gridplan_ros.parameters import ON_A_COSTMAP, Parameters
+from gridplan_ros.plan import NO_POSES, Plan
+from gridplan_ros.planner import validate
 from gridplan_ros.robot.messages import Pose, seconds
 from gridplan_ros.robot.parameters import FrameParameters
-from gridplan_ros.robot.scene import Follower, Scene
+from gridplan_ros.robot.scene import PlannerCache, WorldState
 
 ANSWER_WITHIN_NS = 10 * 10**9  # a recorded plan answers a goal if it comes this soon,
 ANSWER_REACH = 1.0  # and ends within this many metres of it
@@ -96,15 +96,15 @@ class _Replay:
     """A goal stays open until a recorded plan answers it, or the next query begins."""
 
     def __init__(self, bag: Bag, parameters: Parameters, options: ReplayOptions) -> None:
-        self.scene = Scene(lambda grid: cost_rules(parameters, grid.resolution))
+        self.scene = WorldState(lambda grid: cost_rules(parameters, grid.resolution))
         self.scene.frames = options.frames
         if options.grid is not None:
             self.scene.take_grid(options.grid, "map")
         self.followers = {
-            g: Follower(self.scene, replace(parameters, guide=g)) for g in options.guides
+            g: PlannerCache(self.scene, replace(parameters, guide=g)) for g in options.guides
         }
         for follower in self.followers.values():
-            vet(follower.parameters, None)
+            validate(follower.parameters, None)
         self.report = Report(f"Replay of {bag.path.name}", notes=bag.notes)
         self.writer: BagWriter | None = None
         self._start_ns, self._draw, self._count, self._written = bag.start_ns, options.draw, 0, 0

@@ -10,7 +10,7 @@ from gridplan_ros.evaluation.bench import UNGUIDED
 from gridplan_ros.evaluation.report import table
 from gridplan_ros.evaluation.workloads import LONG, far_apart, free_sites
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.planning.planner import Planner
+from gridplan_ros.planner import Planner
 
 FRESH_QUERIES = 200
 WORTHWHILE = 1.05  # times fewer expansions than the generic guide

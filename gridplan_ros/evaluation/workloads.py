@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.costmap.regions import Regions, region_at
 from gridplan_ros.errors import MapError
 from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.maps import moving_ai
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
-from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.regions import Regions, region_at
-from gridplan_ros.planning.route import Point
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.search.route import Point
 
 AS_MOVING_AI: dict[str, Any] = {"robot_radius": 0.0, "inflation_radius": 0.0}
 LONG = 0.5  # a long query's ends are this share of their component's longer side apart

@@ -26,7 +26,7 @@ class Patches(NamedTuple):
     links: NDArray[np.uint8]  # east and north: a bit for each layer that it touches in that cell
 
 
-class Network(NamedTuple):
+class PatchGraph(NamedTuple):
     """The graph that the wavefront runs on."""
 
     place: NDArray[np.float32]  # [patch, x or y]
@@ -43,11 +43,11 @@ class Wave(NamedTuple):
     order: NDArray[np.int32]  # the patches that it reached, from the goal outwards
 
 
-def rated(patches: Patches, tile: NDArray[np.float32], ease: NDArray[np.float32]) -> Network:
+def rated(patches: Patches, tile: NDArray[np.float32], ease: NDArray[np.float32]) -> PatchGraph:
     """The patches with a guide's output for their tile."""
     least = tile[CHANNELS.index("ease")] / WORST_DETOUR
     rates = np.reciprocal(np.maximum(ease, least) + np.float32(LEAST_EASE))
-    return Network(patches.place.reshape(-1, 2), _ways(patches.links), rates)
+    return PatchGraph(patches.place.reshape(-1, 2), _ways(patches.links), rates)
 
 
 @kernel
@@ -89,13 +89,13 @@ def apart(place: NDArray[np.float32], a: int | np.uint64, b: int | np.uint64) ->
     return octile(place[a, 0] - place[b, 0], place[a, 1] - place[b, 1])
 
 
-def spread(network: Network, goal: int) -> Wave:
+def spread(network: PatchGraph, goal: int) -> Wave:
     """Dijkstra from the goal's patch."""
     return Wave(*_spread(network, goal))
 
 
 @kernel
-def _spread(network: Network, goal: int) -> tuple[NDArray[Any], ...]:
+def _spread(network: PatchGraph, goal: int) -> tuple[NDArray[Any], ...]:
     place, ways, size = network.place, network.ways, network.rates.shape[-1]
     rates, count = network.rates.reshape(len(STEPS), -1), len(ways)
     cost, waiting = np.full(count, np.inf), np.ones(count, np.bool_)

@@ -4,7 +4,7 @@ from gridplan_ros.errors import MapError
 
 MAX_CELLS = 120_000_000
 MAX_SIDE = 50_000
-UNKNOWN = -1
+UNKNOWN_OCCUPANCY = -1
 OCCUPIED = 100
 
 

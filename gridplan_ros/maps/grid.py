@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gridplan_ros.errors import MapError
-from gridplan_ros.maps.cells import OCCUPIED, UNKNOWN, check_size
+from gridplan_ros.maps.cells import OCCUPIED, UNKNOWN_OCCUPANCY, check_size
 from gridplan_ros.maps.map_server import read_map
 
 
@@ -77,6 +77,6 @@ def _as_cells(occupancy: ArrayLike) -> NDArray[np.int8]:
     check_size(cells.shape[1], cells.shape[0])
     if cells.dtype.kind not in "iu":
         raise MapError(f"occupancy must hold integers from -1 to 100, not {cells.dtype}")
-    if cells.dtype != np.int8 and (cells.min() < UNKNOWN or cells.max() > OCCUPIED):
+    if cells.dtype != np.int8 and (cells.min() < UNKNOWN_OCCUPANCY or cells.max() > OCCUPIED):
         raise MapError(f"occupancy must run from -1 to 100, not {cells.min()} to {cells.max()}")
     return np.ascontiguousarray(cells, dtype=np.int8)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gridplan_ros.errors import MapError
-from gridplan_ros.maps.cells import MAX_CELLS, OCCUPIED, UNKNOWN, check_size
+from gridplan_ros.maps.cells import MAX_CELLS, OCCUPIED, UNKNOWN_OCCUPANCY, check_size
 
 MAX_YAML_BYTES = 1_000_000
 SAVED_UNKNOWN = 205  # the grey that map savers write for unknown cells
@@ -33,7 +33,7 @@ def read_map(path: str | os.PathLike[str], kind: Callable[[Any, Any, Any], Map])
         grey, transparent = _read_image(_image_path(file, fields))
         occupancy = table[grey[::-1]]
         if transparent is not None:
-            occupancy[transparent[::-1]] = UNKNOWN
+            occupancy[transparent[::-1]] = UNKNOWN_OCCUPANCY
         return kind(occupancy, resolution, origin)
     except MapError as error:
         raise MapError(f"{file}: {error}") from None
@@ -92,7 +92,7 @@ def _occupancy_of_grey(fields: dict[str, Any]) -> NDArray[np.int8]:
     mode = str(fields.get("mode", "trinary")).lower()
     grey = np.arange(256)
     if mode == "raw":
-        return np.where(grey <= OCCUPIED, grey, UNKNOWN).astype(np.int8)
+        return np.where(grey <= OCCUPIED, grey, UNKNOWN_OCCUPANCY).astype(np.int8)
     if mode not in ("trinary", "scale"):
         raise MapError(f"'mode' must be trinary, scale or raw, not {mode!r}")
     free, occupied = _threshold(fields, "free_thresh"), _threshold(fields, "occupied_thresh")
@@ -101,14 +101,14 @@ def _occupancy_of_grey(fields: dict[str, Any]) -> NDArray[np.int8]:
     negate = _negate(fields)
     shade = grey.astype(np.float32) / np.float32(255)
     chance = shade if negate else 1 - shade
-    table = np.full(256, UNKNOWN, np.int8)
+    table = np.full(256, UNKNOWN_OCCUPANCY, np.int8)
     if mode == "scale":
         between = (chance > free) & (chance < occupied)
         table[between] = np.floor((chance[between] - free) / (occupied - free) * 100 + 0.5)
     table[chance >= occupied] = OCCUPIED
     table[chance <= free] = 0
     if mode == "trinary" and not negate and table[SAVED_UNKNOWN] == 0:
-        table[SAVED_UNKNOWN] = UNKNOWN
+        table[SAVED_UNKNOWN] = UNKNOWN_OCCUPANCY
     return table
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gridplan_ros.planning.parameters import Checked, parameter
+from gridplan_ros.parameters import Checked, parameter
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from gridplan_ros.errors import MapError, TransformError
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.planner import Planner
-from gridplan_ros.planning.previous import nearest_index
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.planner import Planner
 from gridplan_ros.robot.messages import (
     Pose,
     apply_update,
@@ -23,16 +22,17 @@ from gridplan_ros.robot.messages import (
 )
 from gridplan_ros.robot.parameters import FrameParameters
 from gridplan_ros.robot.transforms import Transforms
+from gridplan_ros.search.rejoin import nearest_index
 
 
-class Scene:
+class WorldState:
     """What messages have said so far. A bad message raises, and changes nothing.
 
-    `vet` may refuse a map by raising. Times are seconds on the ROS clock.
+    `validate` may refuse a map by raising. Times are seconds on the ROS clock.
     """
 
-    def __init__(self, vet: Callable[[GridMap], object] = lambda grid: None) -> None:
-        self.frames, self.transforms, self._vet = FrameParameters(), Transforms(), vet
+    def __init__(self, validate: Callable[[GridMap], object] = lambda grid: None) -> None:
+        self.frames, self.transforms, self._validate = FrameParameters(), Transforms(), validate
         self.grid: GridMap | None = None
         self.frame = "map"
         self.version = 0  # counts maps and their updates
@@ -45,7 +45,7 @@ class Scene:
 
     def take_grid(self, grid: GridMap, frame_id: str) -> None:
         """A map from anywhere."""
-        self._vet(grid)
+        self._validate(grid)
         self.grid, self.frame = grid, frame_name(frame_id) or "map"
         self.version += 1
 
@@ -115,10 +115,10 @@ class Scene:
         return poses[nearest_index(poses[:, :2], (x, y)) :]
 
 
-class Follower:
+class PlannerCache:
     """A Planner that is brought up to date with a scene when it is asked for."""
 
-    def __init__(self, scene: Scene, parameters: Parameters) -> None:
+    def __init__(self, scene: WorldState, parameters: Parameters) -> None:
         self.scene, self.parameters = scene, parameters
         self.latest: Planner | None = None
         self._version = 0

@@ -21,7 +21,7 @@ from rclpy.subscription import SubscriptionEventCallbacks
 
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.robot.cdr import without_cells
-from gridplan_ros.robot.scene import Scene
+from gridplan_ros.robot.scene import WorldState
 
 PERIOD = 0.1  # seconds
 
@@ -66,7 +66,7 @@ class _Topic:
     seen: deque[int] = field(default_factory=lambda: deque(maxlen=16))  # times of sending
 
 
-class Inbox:
+class PolledSubscriptions:
     """Calls a handler for each message, and `then` after each timed batch."""
 
     def __init__(self, node: Node, then: Callable[[], object]) -> None:
@@ -85,7 +85,9 @@ class Inbox:
         made = [self._node.create_subscription(kind, name, handle, q, **options) for q in profiles]
         self._topics.append(_Topic(made, handle))
 
-    def feed(self, scene: Scene, updates_topic: str, take_update: Callable[[Any], object]) -> None:
+    def feed(
+        self, scene: WorldState, updates_topic: str, take_update: Callable[[Any], object]
+    ) -> None:
         """Listen to TF and to partial map updates, if their message types are installed."""
         try:
             from tf2_msgs.msg import TFMessage

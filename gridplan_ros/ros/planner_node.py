@@ -7,19 +7,19 @@ from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
+from gridplan_ros.costmap.inflation import cost_rules
 from gridplan_ros.errors import GridplanError
-from gridplan_ros.planning.costmap import cost_rules
-from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.plan import NO_POSES, Plan
-from gridplan_ros.planning.planner import vet
-from gridplan_ros.planning.warm_up import warm_up
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.plan import NO_POSES, Plan
+from gridplan_ros.planner import validate
 from gridplan_ros.robot.messages import Pose
 from gridplan_ros.robot.parameters import FrameParameters
-from gridplan_ros.robot.scene import Follower, Scene
-from gridplan_ros.ros.inbox import Inbox, either_way, latched, now
+from gridplan_ros.robot.scene import PlannerCache, WorldState
+from gridplan_ros.ros.inbox import PolledSubscriptions, either_way, latched, now
 from gridplan_ros.ros.outgoing import grid_message, header, path_bytes
 from gridplan_ros.ros.process import run
 from gridplan_ros.ros.settings import Settings, on_change
+from gridplan_ros.warm_up import warm_up
 
 
 class PlannerNode(Node):
@@ -29,8 +29,8 @@ class PlannerNode(Node):
         super().__init__("planner_node")
         self._settings = Settings(self, Parameters())
         self._frames = Settings(self, FrameParameters())
-        scene = Scene(lambda grid: cost_rules(self._follower.parameters, grid.resolution))
-        self._scene, self._follower = scene, Follower(scene, Parameters(guide="none"))
+        scene = WorldState(lambda grid: cost_rules(self._follower.parameters, grid.resolution))
+        self._scene, self._follower = scene, PlannerCache(scene, Parameters(guide="none"))
         self._configure({})
         on_change(self, self._configure)
         warm_up(self.get_logger().info)
@@ -43,7 +43,7 @@ class PlannerNode(Node):
 
         self._paths = self.create_publisher(Path, "plan", latched())
         self._heat = self.create_publisher(OccupancyGrid, "heat_map", latched())
-        inbox = self._inbox = Inbox(self, self._reconsider)
+        inbox = self._inbox = PolledSubscriptions(self, self._reconsider)
         inbox.subscribe(OccupancyGrid, "map", scene.take_map, either_way(3))
         inbox.feed(scene, self.resolve_topic_name("map") + "_updates", scene.take_update)
         inbox.subscribe(PoseWithCovarianceStamped, "amcl_pose", self._take_estimate, either_way(1))
@@ -55,7 +55,7 @@ class PlannerNode(Node):
 
     def _configure(self, changes: dict[str, Any]) -> None:
         parameters, frames = self._settings.read(changes), self._frames.read(changes)
-        vet(parameters, self._scene.grid)
+        validate(parameters, self._scene.grid)
         self._follower.parameters, self._scene.frames = parameters, frames
 
     def _take_estimate(self, message: PoseWithCovarianceStamped) -> None:

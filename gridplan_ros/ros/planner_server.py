@@ -8,9 +8,8 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from gridplan_ros.errors import GridplanError, ParameterError
-from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.planner import vet
-from gridplan_ros.planning.warm_up import warm_up
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.planner import validate
 from gridplan_ros.robot.parameters import FrameParameters
 from gridplan_ros.ros.nav2 import blocks
 from gridplan_ros.ros.nav2.bond import Bond
@@ -18,6 +17,7 @@ from gridplan_ros.ros.nav2.costmap_lifecycle import ACTIVE, INACTIVE, UNCONFIGUR
 from gridplan_ros.ros.nav2.service import Configuration, PlanningService
 from gridplan_ros.ros.process import run
 from gridplan_ros.ros.settings import Settings, on_change
+from gridplan_ros.warm_up import warm_up
 
 NAME = "planner_server"
 
@@ -127,7 +127,7 @@ class PlannerServer(LifecycleNode):
 
     def _configuration(self, changes: dict[str, Any]) -> Configuration:
         shared = self._shared.read(changes)
-        vet(shared, None)
+        validate(shared, None)
         planners = {
             name: (block.read(changes, shared), approach.read(changes))
             for name, (block, approach) in self._blocks.items()

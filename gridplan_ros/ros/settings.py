@@ -14,7 +14,7 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 
 from gridplan_ros.errors import GridplanError, ParameterError
-from gridplan_ros.planning.parameters import Checked
+from gridplan_ros.parameters import Checked
 
 Values = TypeVar("Values", bound=Checked)
 

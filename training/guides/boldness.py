@@ -11,7 +11,7 @@ from gridplan_ros.evaluation.tuning import site_queries
 from gridplan_ros.evaluation.workloads import LONG
 from gridplan_ros.guide.wavefront import LEAST_EASE
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.planning.planner import Planner
+from gridplan_ros.planner import Planner
 
 FACTORS = (1.0, 1.04, 1.08, 1.12, 1.16)
 WORST, MEAN_RISE = 1.08, 0.002  # of a path's cost over the unguided one's

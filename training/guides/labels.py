@@ -4,17 +4,23 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from gridplan_ros.costmap.regions import BLOCK, Regions, region_at
+from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.evaluation.workloads import free_sites
 from gridplan_ros.frontier import octile
+from gridplan_ros.guide.features import (
+    TileFeatures,
+    blank_survey,
+    patch_of_region,
+    pull_of,
+    refresh,
+)
+from gridplan_ros.guide.heuristic import bounds, patch_of
 from gridplan_ros.guide.tile import window_over
 from gridplan_ros.guide.wavefront import LAYERS, apart
 from gridplan_ros.jit import kernel
-from gridplan_ros.planning.advice import bounds, patch_of
-from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.regions import BLOCK, Regions, region_at
-from gridplan_ros.planning.route import NO_ADVICE, NOWHERE, Point, find_route
-from gridplan_ros.planning.survey import Survey, blank_survey, patch_of_region, pull_of, refresh
-from gridplan_ros.planning.terrain import Terrain
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.search.route import NO_HEURISTIC, NOWHERE, Point, find_route
 
 from ..datasets import Samples, stacked
 from .worlds import random_world
@@ -23,7 +29,7 @@ GOALS = 6  # in each sample
 FEWEST_REGIONS = 100
 
 
-def random_places(terrain: Terrain, rng: Generator) -> list[Point]:
+def random_places(terrain: SearchMap, rng: Generator) -> list[Point]:
     """GOALS free points in the largest component, or none if that is too small to need a guide."""
     if np.bincount(terrain.regions.component, minlength=1).max() < FEWEST_REGIONS:
         return []
@@ -32,7 +38,7 @@ def random_places(terrain: Terrain, rng: Generator) -> list[Point]:
 
 @kernel
 def _picture(
-    survey: Survey, regions: Regions, to_go: NDArray[np.float64], goal: Point, goal_patch: int
+    survey: TileFeatures, regions: Regions, to_go: NDArray[np.float64], goal: Point, goal_patch: int
 ) -> NDArray[np.float32]:
     """The cost-to-go of each tile cell's first patch in tile cells, or 0 if it has none.
 
@@ -53,12 +59,12 @@ def _picture(
 
 
 def labelled_tiles(
-    terrain: Terrain, goals: list[Point], size: int, shifts: list[tuple[int, ...]]
+    terrain: SearchMap, goals: list[Point], size: int, shifts: list[tuple[int, ...]]
 ) -> Samples:
     """The whole component's survey, once for each shift of its x, y and pitch in blocks."""
     regions, to_go, samples = terrain.regions, [], list[Samples]()
     for goal in goals:
-        find_route(regions, terrain.visits, (goal, NOWHERE), 0.0, NO_ADVICE, np.inf)
+        find_route(regions, terrain.visits, (goal, NOWHERE), 0.0, NO_HEURISTIC, np.inf)
         to_go.append(terrain.visits.g.copy())
     low, high = bounds(regions, terrain.component_at(goals[0]))
     whole = window_over(low, high, size)
@@ -91,7 +97,7 @@ def world_samples(rng: Generator, size: int) -> Samples:
             cost_travel_multiplier=rng.choice([0, 1, 2, 2, 2, 3]),
             allow_unknown=rng.random() < 0.05,
         )
-        terrain = Terrain(random_world(rng), robot)
+        terrain = SearchMap(random_world(rng), robot)
         goals = random_places(terrain, rng)
         if len(goals) == GOALS:
             coarser = (0, 0, int(rng.integers(1, 4)), int(4 * 6 ** rng.random()))  # as on big sites

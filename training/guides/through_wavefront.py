@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from gridplan_ros.guide.tile import CHANNELS
-from gridplan_ros.guide.wavefront import LAYERS, Network, Patches, Wave, apart, rated, spread
+from gridplan_ros.guide.wavefront import LAYERS, Patches, PatchGraph, Wave, apart, rated, spread
 from gridplan_ros.jit import kernel
 
 from ..loop import Batch
@@ -40,7 +40,7 @@ class Spreading(nn.Module):
         return _as_picture(_Wavefront.apply(self.guide(x[:, : len(CHANNELS)]), x))
 
 
-def _unpacked(x: NDArray[np.float32], ease: NDArray[np.float32]) -> tuple[Network, list[int]]:
+def _unpacked(x: NDArray[np.float32], ease: NDArray[np.float32]) -> tuple[PatchGraph, list[int]]:
     """The network and the goals of one of `pair`'s inputs."""
     marks = x[len(CHANNELS) : -PATCH_CHANNELS].reshape(-1, x[0].size)
     goals = marks.argmax(1) * LAYERS + marks.max(1).astype(int) - 1

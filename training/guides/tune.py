@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.errors import MapError
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.terrain import Terrain
+from gridplan_ros.parameters import Parameters
 
 from ..datasets import Samples, Split
 from ..loop import Run
@@ -34,7 +34,7 @@ def _shipped() -> Method:
     return method
 
 
-def _site_samples(rng: np.random.Generator, terrain: Terrain) -> Samples:
+def _site_samples(rng: np.random.Generator, terrain: SearchMap) -> Samples:
     goals = random_places(terrain, rng)
     if len(goals) < GOALS:
         raise MapError("the robot has so little room on this map that no guide can help")
@@ -45,7 +45,7 @@ def _site_samples(rng: np.random.Generator, terrain: Terrain) -> Samples:
 
 def tune(grid: GridMap, values: dict[str, Any], file: Path, steps: int, workers: int) -> None:
     """Train on random queries for a robot of these parameters, and write the guide."""
-    terrain = Terrain(grid, Parameters(**values))
+    terrain = SearchMap(grid, Parameters(**values))
     make = partial(_site_samples, terrain=terrain)
     groups = min(steps, MOST_SAMPLES, 1 + MOST_LABELLED // (1 + len(terrain.regions.mask)))
     batches = math.ceil(2 * groups / ATTENTION_UNET.batch_size)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gridplan_ros.errors import ParameterError
-from gridplan_ros.planning.parameters import ON_A_COSTMAP, Checked, Parameters, parameter
+from gridplan_ros.parameters import ON_A_COSTMAP, Checked, Parameters, parameter
 
 DEFAULT_ID, DEFAULT_PLUGIN = "GridBased", "nav2_navfn_planner::NavfnPlanner"
 

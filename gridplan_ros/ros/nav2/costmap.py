@@ -16,8 +16,8 @@ from rclpy.qos import QoSProfile
 
 from gridplan_ros.errors import TransformError
 from gridplan_ros.robot.messages import frame_name, moved, seconds
-from gridplan_ros.robot.scene import Scene
-from gridplan_ros.ros.inbox import Inbox, either_way, now
+from gridplan_ros.robot.scene import WorldState
+from gridplan_ros.ros.inbox import PolledSubscriptions, either_way, now
 
 NAMESPACE = "global_costmap"
 CLEARS = {
@@ -35,13 +35,13 @@ class CostmapFeed:
     """Keeps a scene on the newest costmap, and says whether that one is fit to use."""
 
     def __init__(self, node: Node, then: Callable[[], object]) -> None:
-        self._node, self.scene = node, Scene()
+        self._node, self.scene = node, WorldState()
         self.max_age = math.inf
         self.footprint: NDArray[np.float64] | None = None  # in the robot's frame, unless round
         self._made_at = -math.inf  # ROS time of the newest costmap
         self._cleared_at: float | None = None  # ROS time of a clear that no costmap has followed
         self._forwarded: dict[Any, float] = {}  # unanswered clears, with the wall time of each
-        inbox = self.inbox = Inbox(node, then)
+        inbox = self.inbox = PolledSubscriptions(node, then)
         inbox.subscribe(OccupancyGrid, f"{NAMESPACE}/costmap", self._take_full, either_way(1))
         inbox.feed(self.scene, f"{NAMESPACE}/costmap_updates", self._take_part)
         topic = f"{NAMESPACE}/published_footprint"

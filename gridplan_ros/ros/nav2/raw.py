@@ -13,7 +13,7 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.type_support import check_for_type_support
 
-from gridplan_ros.planning.plan import NO_POSES
+from gridplan_ros.plan import NO_POSES
 from gridplan_ros.robot.cdr import PREAMBLE, with_poses, without_poses
 
 _AFTER_STATUS = PREAMBLE + 4  # where the result starts in an action's response

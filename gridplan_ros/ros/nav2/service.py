@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from rclpy.node import Node
 
 from gridplan_ros.errors import PlanningTimeout
-from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.plan import Plan, joined
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.plan import Plan, joined
 from gridplan_ros.robot.parameters import FrameParameters
-from gridplan_ros.robot.scene import Follower
+from gridplan_ros.robot.scene import PlannerCache
 from gridplan_ros.ros.inbox import now
 from gridplan_ros.ros.nav2.actions import InvalidPlanner, NoViapoints, PathAction, goals_of
 from gridplan_ros.ros.nav2.blocks import Approach, ServerParameters
@@ -47,7 +47,7 @@ class PlanningService:
         self._node, self._feed = node, CostmapFeed(node, self._digest)
         self._scene, self._judge, self._digested = self._feed.scene, Judge(self._feed), 0
         self._followers = {
-            name: Follower(self._scene, parameters)
+            name: PlannerCache(self._scene, parameters)
             for name, (parameters, _) in configuration.planners.items()
         }
         self._previous: dict[tuple[str, str], list[Plan]] = {}  # by action and planner id

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.collision.polygon import touches_obstacle
+from gridplan_ros.costmap.inflation import INSCRIBED
+from gridplan_ros.costmap.search_map import InflatedMap
 from gridplan_ros.errors import TransformError
-from gridplan_ros.planning.costmap import BAND
-from gridplan_ros.planning.footprint import touches_obstacle
-from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.terrain import Ground
+from gridplan_ros.parameters import Parameters
 from gridplan_ros.ros.nav2.costmap import CostmapFeed
 
 
@@ -19,16 +19,16 @@ class Judge:
     def __init__(self, feed: CostmapFeed) -> None:
         self._feed = feed
         self.robot_radius = 0.0
-        self._ground: Ground | None = None
+        self._ground: InflatedMap | None = None
         self._state = (0, 0.0)
 
-    def refresh(self) -> Ground:
+    def refresh(self) -> InflatedMap:
         """The ground under the newest costmap. As in Nav2, unknown cells do not spoil a path."""
         scene = self._feed.scene
         grid, state = scene.require_grid(), (scene.version, self.robot_radius)
         if self._ground is None or state[1] != self._state[1] or not self._ground.fits(grid):
             rules = Parameters(inflate=False, allow_unknown=True, robot_radius=self.robot_radius)
-            self._ground = Ground(grid, rules)
+            self._ground = InflatedMap(grid, rules)
         elif state != self._state:
             self._ground.absorb(grid)
         self._state = state
@@ -54,4 +54,4 @@ class Judge:
             if (ground.grid.occupancy[rows, columns] < 0).any():
                 return False
         costs = ground.costmap.cost[rows, columns]
-        return bool((costs[costs < BAND] < getattr(request, "max_cost", BAND)).all())
+        return bool((costs[costs < INSCRIBED] < getattr(request, "max_cost", INSCRIBED)).all())

@@ -3,14 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gridplan_ros.collision.disc import safe_cost
+from gridplan_ros.costmap import inflation as costmap
+from gridplan_ros.costmap import regions
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.planning import costmap, regions
-from gridplan_ros.planning.check import safe_cost
-from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.route import Point, new_visits
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.search.route import Point, new_visits
 
 
-class Ground:
+class InflatedMap:
     """A private copy of a map with its costmap, which is all that checking a path takes."""
 
     def __init__(self, grid: GridMap, parameters: Parameters) -> None:
@@ -57,8 +58,8 @@ class Ground:
         costmap.paint(self.costmap.cost, self.grid.occupancy.view(np.uint8), self._rules, dirty)
 
 
-class Terrain(Ground):
-    """Ground with its region graph, ready to search."""
+class SearchMap(InflatedMap):
+    """InflatedMap with its region graph, ready to search."""
 
     def __init__(self, grid: GridMap, parameters: Parameters) -> None:
         self.regions = regions.no_regions(grid.occupancy.shape)

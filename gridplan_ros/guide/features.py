@@ -10,11 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.guide.tile import CHANNELS, Window
-from gridplan_ros.guide.wavefront import LAYERS, Patches
-from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.planning.costmap import CHUNK
-from gridplan_ros.planning.regions import (
+from gridplan_ros.costmap.inflation import CHUNK
+from gridplan_ros.costmap.regions import (
     BLOCK,
     NONE,
     Regions,
@@ -24,11 +21,14 @@ from gridplan_ros.planning.regions import (
     regions_in,
     stepped,
 )
+from gridplan_ros.guide.tile import CHANNELS, Window
+from gridplan_ros.guide.wavefront import LAYERS, Patches
+from gridplan_ros.jit import inlined, kernel
 
 LAYER_BITS = 2  # so that one word holds the layers of the 32 regions that a block can have
 
 
-class Survey(NamedTuple):
+class TileFeatures(NamedTuple):
     """What is known of a window."""
 
     window: Window
@@ -38,14 +38,14 @@ class Survey(NamedTuple):
     version: NDArray[np.int64]  # one element: of the map that this shows
 
 
-def blank_survey(shape: tuple[int, ...], window: Window) -> Survey:
+def blank_survey(shape: tuple[int, ...], window: Window) -> TileFeatures:
     """A survey of a blocked map of this shape, for `refresh` to start from."""
     size, beyond = window.size, -(-np.array(shape) // BLOCK) - (window.y, window.x)
     layers = np.zeros(beyond.clip(0, size * window.pitch), np.uint64)
     place = np.zeros((size, size, LAYERS, 2), np.float32)
     patches = Patches(place, np.zeros(place.shape, np.uint8))
     tile = np.zeros((len(CHANNELS), size, size), np.float32)
-    return Survey(window, tile, patches, layers, np.zeros(1, np.int64))
+    return TileFeatures(window, tile, patches, layers, np.zeros(1, np.int64))
 
 
 @inlined
@@ -69,7 +69,9 @@ def patch_of_region(
 
 
 @kernel
-def refresh(survey: Survey, regions: Regions, changed_in: NDArray[np.int64], version: int) -> None:
+def refresh(
+    survey: TileFeatures, regions: Regions, changed_in: NDArray[np.int64], version: int
+) -> None:
     """Redo the tile cells with a chunk that changed since the version that the survey shows."""
     window, per_chunk = survey.window, CHUNK // BLOCK
     right, top = window.x + survey.layers.shape[1], window.y + survey.layers.shape[0]
@@ -102,7 +104,7 @@ def _present(count: int, most: int) -> float:
 
 @inlined
 def _cut(
-    survey: Survey,
+    survey: TileFeatures,
     regions: Regions,
     box: tuple[Span, Span],
     root_of: NDArray[np.int32],
@@ -145,7 +147,9 @@ def pull_of(ease: float) -> float:
 
 
 @inlined
-def _cross(survey: Survey, regions: Regions, box: tuple[Span, Span], k: int, end: int) -> None:
+def _cross(
+    survey: TileFeatures, regions: Regions, box: tuple[Span, Span], k: int, end: int
+) -> None:
     """How one tile cell leads on by STEPS[k], along the box's first span, which stops at `end`."""
     window, pitch, stride = survey.window, survey.window.pitch, regions.stride
     (begin, border), lines = box

@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from gridplan_ros.errors import MapError
 from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.planning.parameters import Parameters
+from gridplan_ros.parameters import Parameters
 
 # Costs up to MAX_COST are free. The codes above it block, and have Nav2's values.
 MAX_COST = 252
-BAND = 253  # within the robot's radius of an obstacle
+INSCRIBED = 253  # within the robot's radius of an obstacle
 OBSTACLE = 254
-UNKNOWN = 255
+UNKNOWN_COST = 255
 
 CHUNK = 32  # changes are tracked in squares of this many cells a side
 MAX_REACH = 1000  # cells of inflation
@@ -43,9 +43,9 @@ def cost_rules(parameters: Parameters, resolution: float) -> CostRules:
     else:
         # The least cost that Nav2 publishes as this value.
         published = 1 + np.ceil((value - 1) * 251 / 97)
-        of_value = np.select([value > 99, value == 99, value > 0], [OBSTACLE, BAND, published])
+        of_value = np.select([value > 99, value == 99, value > 0], [OBSTACLE, INSCRIBED, published])
         radius = 0.0
-    of_value[value < 0] = parameters.unknown_cost if parameters.allow_unknown else UNKNOWN
+    of_value[value < 0] = parameters.unknown_cost if parameters.allow_unknown else UNKNOWN_COST
 
     slack = 1 + 1e-6  # so that 5 cells of 0.05 m are within 0.25 m, however they round
     if radius / resolution > MAX_REACH:
@@ -57,7 +57,7 @@ def cost_rules(parameters: Parameters, resolution: float) -> CostRules:
     metres = np.sqrt(np.arange((reach + 1) ** 2 + 1)) * resolution
     beyond = np.maximum(metres - parameters.robot_radius, 0)
     inflated = np.floor(MAX_COST * np.exp(-parameters.cost_scaling_factor * beyond))
-    inflated[metres <= parameters.robot_radius * slack] = BAND
+    inflated[metres <= parameters.robot_radius * slack] = INSCRIBED
     inflated[metres > radius * slack] = 0
     return CostRules(of_value.astype(np.uint8), inflated.astype(np.uint8), reach)
 

@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from gridplan_ros import errors
+from gridplan_ros.costmap.inflation import INSCRIBED, OBSTACLE, UNKNOWN_COST
+from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.planning.costmap import BAND, OBSTACLE, UNKNOWN
-from gridplan_ros.planning.endpoints import exits, inside_cell, stand_in
-from gridplan_ros.planning.route import NOWHERE, Point
-from gridplan_ros.planning.terrain import Terrain
+from gridplan_ros.search.endpoints import exits, inside_cell, stand_in
+from gridplan_ros.search.route import NOWHERE, Point
 
 _WHERE = {
-    BAND: "within the robot's radius of an obstacle",
+    INSCRIBED: "within the robot's radius of an obstacle",
     OBSTACLE: "on an obstacle",
-    UNKNOWN: "in unknown space (allow_unknown is false)",
+    UNKNOWN_COST: "in unknown space (allow_unknown is false)",
 }
 
 
@@ -43,14 +43,14 @@ class Query(NamedTuple):
 
 
 def resolve(
-    terrain: Terrain, start_pose: Sequence[float], goal_pose: Sequence[float], tolerance: float
+    terrain: SearchMap, start_pose: Sequence[float], goal_pose: Sequence[float], tolerance: float
 ) -> Query:
     """The query for two poses, or the PlanningError that says why no path can exist."""
     start = _end(terrain.grid, "start", start_pose, errors.StartOutsideMap)
     goal = _end(terrain.grid, "goal", goal_pose, errors.GoalOutsideMap)
     lead, sources = _ways_out(terrain, start)
     code, reach = terrain.code_at(goal.point), tolerance / terrain.grid.resolution
-    if code == UNKNOWN:
+    if code == UNKNOWN_COST:
         raise errors.GoalOccupied(f"{goal} is {_WHERE[code]}")
     for component, source in sources.items():
         if code in _WHERE:
@@ -85,12 +85,12 @@ def _end(grid: GridMap, name: str, pose: Sequence[float], error: type[errors.Pla
     return end
 
 
-def _ways_out(terrain: Terrain, start: End) -> tuple[list[Point], dict[int, Point]]:
+def _ways_out(terrain: SearchMap, start: End) -> tuple[list[Point], dict[int, Point]]:
     """The lead, and by component the nearest free point that the start can reach."""
     code = terrain.code_at(start.point)
     if code not in _WHERE:
         return [], {terrain.component_at(start.point): start.point}
-    if code != BAND:
+    if code != INSCRIBED:
         raise errors.StartOccupied(f"{start} is {_WHERE[code]}")
     sources: dict[int, Point] = {}
     for x, y in exits(terrain.costmap, start.point, terrain.way_out).tolist():

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.planning.check import safe_cost
-from gridplan_ros.planning.costmap import BAND, Costmap
-from gridplan_ros.planning.route import Point
-from gridplan_ros.planning.segments import MARGIN, running_cost, walk
+from gridplan_ros.collision.disc import safe_cost
+from gridplan_ros.collision.segments import MARGIN, running_cost, walk
+from gridplan_ros.costmap.inflation import INSCRIBED, Costmap
+from gridplan_ros.search.route import Point
 
 KEEP_WITHIN = 1.02  # times the new path's cost
 LOOK_AHEAD = (1, 2, 4, 8, 16, 32)  # points past the nearest one at which to try joining
@@ -32,7 +32,7 @@ def rejoin(
     so_far = running_cost(costmap, ahead)
     options = []
     for k in sorted({min(k, len(ahead) - 1) for k in LOOK_AHEAD}):
-        cost, _ = walk(costmap, start, (float(ahead[k, 0]), float(ahead[k, 1])), MARGIN, BAND)
+        cost, _ = walk(costmap, start, (float(ahead[k, 0]), float(ahead[k, 1])), MARGIN, INSCRIBED)
         options.append((round(cost + so_far[-1] - so_far[k], 6), k))
     cost, k = min(options)
     if cost > KEEP_WITHIN * running_cost(costmap, fresh)[-1]:

@@ -9,25 +9,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gridplan_ros.collision.segments import MARGIN, running_cost, walk
+from gridplan_ros.costmap.inflation import INSCRIBED, cost_rules
+from gridplan_ros.costmap.regions import BLOCK
+from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.errors import PlanningError, PlanningTimeout
 from gridplan_ros.frontier import octile
+from gridplan_ros.guide.heuristic import NEAR, GuideHeuristic
 from gridplan_ros.guide.model import Guide
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.planning.advice import NEAR, Adviser
-from gridplan_ros.planning.costmap import BAND, cost_rules
-from gridplan_ros.planning.parameters import Parameters
-from gridplan_ros.planning.plan import Plan, Stats, poses_along
-from gridplan_ros.planning.previous import rejoin
-from gridplan_ros.planning.query import Query, resolve
-from gridplan_ros.planning.refine import corridor_around, refine
-from gridplan_ros.planning.regions import BLOCK
-from gridplan_ros.planning.route import NO_ADVICE, Point, bounded_route
-from gridplan_ros.planning.segments import MARGIN, running_cost, walk
-from gridplan_ros.planning.smooth import resample, smooth
-from gridplan_ros.planning.terrain import Terrain
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.plan import Plan, Stats, poses_along
+from gridplan_ros.search.corridor import corridor_around, refine
+from gridplan_ros.search.query import Query, resolve
+from gridplan_ros.search.rejoin import rejoin
+from gridplan_ros.search.route import NO_HEURISTIC, Point, bounded_route
+from gridplan_ros.search.smoothing import resample, smooth
 
 
-def vet(parameters: Parameters, grid: GridMap | None) -> None:
+def validate(parameters: Parameters, grid: GridMap | None) -> None:
     """Raise what a Planner with these parameters would, without the work of building one."""
     _load_guide(parameters)
     if grid is not None:
@@ -65,7 +65,7 @@ class Planner:
         self.parameters = Parameters(**parameters)
         self._guide = _load_guide(self.parameters)
         self._turn = threading.Lock()
-        self.terrain = Terrain(grid, self.parameters)
+        self.terrain = SearchMap(grid, self.parameters)
         self.adviser = self._new_adviser()
 
     @property
@@ -79,7 +79,7 @@ class Planner:
             if self.terrain.fits(grid):
                 self.terrain.absorb(grid)
             else:
-                self.terrain = Terrain(grid, self.parameters)
+                self.terrain = SearchMap(grid, self.parameters)
                 self.adviser = self._new_adviser()
 
     def plan(
@@ -146,8 +146,8 @@ class Planner:
             values = np.rint(100 * chance).astype(np.int8)
             return GridMap(values, resolution, (x, y, self.grid.origin[2]))
 
-    def _new_adviser(self) -> Adviser | None:
-        return None if self._guide is None else Adviser(self.terrain, self._guide)
+    def _new_adviser(self) -> GuideHeuristic | None:
+        return None if self._guide is None else GuideHeuristic(self.terrain, self._guide)
 
     def _search(
         self, source: Point, target: Point, stats: Stats, watch: _Stopwatch
@@ -155,16 +155,16 @@ class Planner:
         """Steps 3 to 7: the corners of a smooth path between two connected points."""
         terrain, parameters = self.terrain, self.parameters
         apart = int(target[0]) - int(source[0]), int(target[1]) - int(source[1])
-        sight, worst = walk(terrain.costmap, source, target, MARGIN, BAND)
+        sight, worst = walk(terrain.costmap, source, target, MARGIN, INSCRIBED)
         if worst == 0 or apart == (0, 0):  # nothing beats a straight line over free ground
             stats.unsmoothed_cost = octile(*apart) * terrain.grid.resolution
             return np.array([source, target])
 
-        advice, regions = NO_ADVICE, terrain.regions
+        advice, regions = NO_HEURISTIC, terrain.regions
         hidden = sight == math.inf and math.hypot(*apart) >= NEAR * BLOCK  # at the finest tile
         if self.adviser is not None and parameters.guide_weight > 0 and hidden:
             advice = self.adviser.advise(source, target, parameters.guide_weight)
-            stats.guided, stats.guide_ms = advice is not NO_ADVICE, watch.lap_ms()
+            stats.guided, stats.guide_ms = advice is not NO_HEURISTIC, watch.lap_ms()
 
         route, stats.route_expansions = bounded_route(
             regions, terrain.visits, (source, target), parameters.heuristic_weight, advice

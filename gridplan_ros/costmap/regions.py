@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.costmap.inflation import CHUNK, MAX_COST, Costmap
 from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.planning.costmap import CHUNK, MAX_COST, Costmap
 
 BLOCK = 8
 NONE = np.uint64(0)

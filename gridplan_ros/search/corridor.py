@@ -7,11 +7,11 @@ arrays and nothing of the map's size. Slot 0 is blocked, and stands for all othe
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.costmap.inflation import MAX_COST, Costmap
+from gridplan_ros.costmap.regions import BLOCK, NONE, Regions, block_at, block_corner
 from gridplan_ros.frontier import STEPS, step_length
 from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.planning.costmap import MAX_COST, Costmap
-from gridplan_ros.planning.regions import BLOCK, NONE, Regions, block_at, block_corner
-from gridplan_ros.planning.route import Point
+from gridplan_ros.search.route import Point
 
 SLOT = BLOCK * BLOCK
 SHORT_ROUTE, VERY_SHORT_ROUTE, WIDEST = 32, 24, 3  # blocks

@@ -7,14 +7,14 @@ from functools import lru_cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.costmap.regions import BLOCK, Regions, region_at
+from gridplan_ros.costmap.search_map import SearchMap
+from gridplan_ros.guide.features import TileFeatures, blank_survey, patch_of_region, refresh
 from gridplan_ros.guide.model import Guide
 from gridplan_ros.guide.tile import Index, Window, window_over
-from gridplan_ros.guide.wavefront import Network, Wave, apart, rated, spread
+from gridplan_ros.guide.wavefront import PatchGraph, Wave, apart, rated, spread
 from gridplan_ros.jit import kernel
-from gridplan_ros.planning.regions import BLOCK, Regions, region_at
-from gridplan_ros.planning.route import NO_ADVICE, Advice, Point
-from gridplan_ros.planning.survey import Survey, blank_survey, patch_of_region, refresh
-from gridplan_ros.planning.terrain import Terrain
+from gridplan_ros.search.route import NO_HEURISTIC, Heuristic, Point
 
 DETOUR_SCALE = 0.05  # the heat map falls to 1 / e where a path would be this share too long
 KEPT = 8  # components, and goals
@@ -25,13 +25,13 @@ LEAST_TRUST = 0.72  # a share of its weight
 FULL_TRUST_BLOCKS, FULL_TRUST_TILE_CELLS = 32, 24  # it takes both
 
 
-class Adviser:
+class GuideHeuristic:
     """Asks a guide about a terrain as it changes. Points are free, and in one component.
 
     The network sees only the map, so one inference serves all goals until the map changes.
     """
 
-    def __init__(self, terrain: Terrain, guide: Guide) -> None:
+    def __init__(self, terrain: SearchMap, guide: Guide) -> None:
         # No cache refers back to self, so an old terrain is freed as soon as it is replaced.
         # Those that take the terrain's version do so only to be missed when it has changed.
         self._terrain, self._size = terrain, guide.size
@@ -40,15 +40,17 @@ class Adviser:
         self._network = lru_cache(KEPT)(partial(_network, self._surveys, guide))
         self._excess = lru_cache(KEPT)(partial(_excess, self._network))
 
-    def advise(self, start: Point, goal: Point, weight: float) -> Advice:
-        """The guide's view of the way to a goal, or NO_ADVICE if that is too near."""
+    def advise(self, start: Point, goal: Point, weight: float) -> Heuristic:
+        """The guide's view of the way to a goal, or NO_HEURISTIC if that is too near."""
         window, blocks = self._window(goal), math.dist(start, goal) / BLOCK
         if blocks < NEAR * window.pitch:
-            return NO_ADVICE
+            return NO_HEURISTIC
         far = min(blocks / max(FULL_TRUST_BLOCKS, FULL_TRUST_TILE_CELLS * window.pitch), 1)
         survey, terrain = self._survey(window), self._terrain
         excess = self._excess(window, terrain.version, patch_of(survey, terrain.regions, goal))
-        return Advice(weight * (1 - (1 - LEAST_TRUST) * (1 - far)), window, survey.layers, excess)
+        return Heuristic(
+            weight * (1 - (1 - LEAST_TRUST) * (1 - far)), window, survey.layers, excess
+        )
 
     def chance(self, start: Point, goal: Point) -> tuple[Window, NDArray[np.float64]]:
         """Where the tile lies, and from 0 to 1 how near to the best route each cell seems."""
@@ -63,27 +65,27 @@ class Adviser:
         low, high = self._bounds(self._terrain.component_at(point), self._terrain.version)
         return window_over(low, high, self._size)
 
-    def _survey(self, window: Window) -> Survey:
+    def _survey(self, window: Window) -> TileFeatures:
         survey, terrain = self._surveys(window), self._terrain
         if survey.version[0] != terrain.version:
             refresh(survey, terrain.regions, terrain.changed_in, terrain.version)
         return survey
 
 
-def patch_of(survey: Survey, regions: Regions, point: Point) -> int:
+def patch_of(survey: TileFeatures, regions: Regions, point: Point) -> int:
     """The patch that holds a free point in the survey's window."""
     return patch_of_region(survey.window, survey.layers, regions, region_at(regions, *point))
 
 
 def _network(
-    surveys: Callable[[Window], Survey], guide: Guide, window: Window, version: int
-) -> Network:
+    surveys: Callable[[Window], TileFeatures], guide: Guide, window: Window, version: int
+) -> PatchGraph:
     survey = surveys(window)
     return rated(survey.patches, survey.tile, guide.predict(survey.tile))
 
 
 def _excess(
-    networks: Callable[[Window, int], Network], window: Window, version: int, goal: int
+    networks: Callable[[Window, int], PatchGraph], window: Window, version: int, goal: int
 ) -> NDArray[np.float32]:
     network = networks(window, version)
     return _planes(network.place, spread(network, goal), window.pitch * BLOCK)

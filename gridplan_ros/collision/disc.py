@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.collision.segments import between, clearance, distance, on_map, point_at, walk
+from gridplan_ros.costmap.inflation import INSCRIBED, OBSTACLE, Costmap
 from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.planning.costmap import BAND, OBSTACLE, Costmap
-from gridplan_ros.planning.route import Point
-from gridplan_ros.planning.segments import between, clearance, distance, on_map, point_at, walk
+from gridplan_ros.search.route import Point
 
 
 @inlined
@@ -25,7 +25,7 @@ def safe_cost(costmap: Costmap, points: NDArray[np.float64], way_out: float) -> 
     cost, a = costmap.cost, point_at(points, 0)
     if not on_map(cost, a):
         return np.inf
-    left = way_out if cost[int(a[1]), int(a[0])] == BAND else 0.0
+    left = way_out if cost[int(a[1]), int(a[0])] == INSCRIBED else 0.0
     least, total = least_clearance(cost, a, left), 0.0
     for k in range(len(points)):
         b = point_at(points, k)
@@ -35,10 +35,12 @@ def safe_cost(costmap: Costmap, points: NDArray[np.float64], way_out: float) -> 
             length = distance(a, b)
             end = b if length <= left else between(a, b, left / length)
             step, worst = walk(costmap, a, end, 0.0, np.int64(OBSTACLE))
-            if worst > BAND or (worst == BAND and clearance(cost, a, end, least) < least - 1e-6):
+            if worst > INSCRIBED or (
+                worst == INSCRIBED and clearance(cost, a, end, least) < least - 1e-6
+            ):
                 return np.inf
             a, left, total = end, left - length, total + step
         if left <= 0:
-            total += walk(costmap, a, b, 0.0, np.int64(BAND))[0]
+            total += walk(costmap, a, b, 0.0, np.int64(INSCRIBED))[0]
         a = b
-    return total if cost[int(a[1]), int(a[0])] < BAND else np.inf
+    return total if cost[int(a[1]), int(a[0])] < INSCRIBED else np.inf

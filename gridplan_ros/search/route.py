@@ -6,29 +6,29 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.costmap.regions import BLOCK, Regions, block_at, region_at, regions_in, stepped
 from gridplan_ros.frontier import STEPS, TIE_BREAK, octile, pop, push, with_room
+from gridplan_ros.guide.features import patch_at
 from gridplan_ros.guide.tile import Window
 from gridplan_ros.guide.wavefront import LAYERS
 from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.planning.regions import BLOCK, Regions, block_at, region_at, regions_in, stepped
-from gridplan_ros.planning.survey import patch_at
 
 Point = tuple[float, float]  # column and row on the grid, in cells
 NOWHERE = (-1.0, -1.0)
 WORST_FACTOR = 2.0  # whatever the guide says, its route costs at most this times the best one
 
 
-class Advice(NamedTuple):
+class Heuristic(NamedTuple):
     """The guide's part in the priority g + max(heuristic_weight * h, weight * (h + excess))."""
 
     weight: float
     window: Window
-    layers: NDArray[np.uint64]  # as in a Survey
+    layers: NDArray[np.uint64]  # as in a TileFeatures
     # By patch: the cost-to-go beyond the straight way, as a + b x + c y from the window's corner.
     excess: NDArray[np.float32]
 
 
-NO_ADVICE = Advice(
+NO_HEURISTIC = Heuristic(
     0.0, Window(0, 0, 1, 1), np.zeros((1, 1), np.uint64), np.zeros((LAYERS, 3), np.float32)
 )
 
@@ -49,7 +49,7 @@ def new_visits(count: int) -> Visits:
 
 
 def bounded_route(
-    regions: Regions, visits: Visits, ends: tuple[Point, Point], weight: float, advice: Advice
+    regions: Regions, visits: Visits, ends: tuple[Point, Point], weight: float, advice: Heuristic
 ) -> tuple[NDArray[np.int64], int]:
     """The blocks on a route between two connected points, and the number of expansions.
 
@@ -58,11 +58,11 @@ def bounded_route(
     """
     route, cost, expansions = find_route(regions, visits, ends, weight, advice, np.inf)
     ceiling, (start, goal) = cost / WORST_FACTOR, ends
-    if advice is NO_ADVICE or ceiling <= math.dist(start, goal):
+    if advice is NO_HEURISTIC or ceiling <= math.dist(start, goal):
         return route, expansions
     back = _goal_is_more_enclosed(regions, visits, ends, ceiling)
     ends = (goal, start) if back else ends
-    best, least, more = find_route(regions, visits, ends, 1.0, NO_ADVICE, ceiling)
+    best, least, more = find_route(regions, visits, ends, 1.0, NO_HEURISTIC, ceiling)
     if least < np.inf:
         route = best[::-1].copy() if back else best
     return route, expansions + more
@@ -90,7 +90,7 @@ def find_route(
     visits: Visits,
     ends: tuple[Point, Point],
     heuristic_weight: float,
-    advice: Advice,
+    advice: Heuristic,
     ceiling: float,
 ) -> tuple[NDArray[np.int64], float, int]:
     """A route's blocks, its cost and the expansions. No region is expanded twice.
@@ -146,7 +146,7 @@ def find_route(
 
 
 @inlined
-def _excess(advice: Advice, x: float, y: float, rank: int | np.int64) -> float:
+def _excess(advice: Heuristic, x: float, y: float, rank: int | np.int64) -> float:
     window = advice.window
     x, y = x - window.x * BLOCK, y - window.y * BLOCK
     patch = np.uint64(patch_at(window, advice.layers, int(x) // BLOCK, int(y) // BLOCK, rank))

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gridplan_ros.jit import CACHE_FOLDER
+from gridplan_ros.collision.disc import safe_cost
+from gridplan_ros.collision.polygon import touches_obstacle
+from gridplan_ros.jit import CACHE_FOLDER, is_cached
 from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.planning.footprint import touches_obstacle
-from gridplan_ros.planning.planner import Planner
+from gridplan_ros.planner import Planner
 
 
 def warm_up(tell: Callable[[str], object]) -> None:
@@ -16,7 +17,7 @@ def warm_up(tell: Callable[[str], object]) -> None:
     compiling = "Compiling the planner's kernels. This takes about half a minute,"
     if CACHE_FOLDER is None:
         tell(f"{compiling} at every start until NUMBA_CACHE_DIR names a folder that is writable.")
-    elif not any(CACHE_FOLDER.glob("*/footprint.*.nbc")):
+    elif not is_cached(safe_cost):
         tell(f"{compiling} once per install.")
     occupancy = np.zeros((80, 160), np.int8)
     planner = Planner(GridMap(occupancy, 0.1))

@@ -5,9 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.planning.costmap import BAND, OBSTACLE, Costmap
-from gridplan_ros.planning.segments import (
+from gridplan_ros.collision.segments import (
     HAIR,
     MARGIN,
     between,
@@ -16,6 +14,8 @@ from gridplan_ros.planning.segments import (
     running_cost,
     walk,
 )
+from gridplan_ros.costmap.inflation import INSCRIBED, OBSTACLE, Costmap
+from gridplan_ros.jit import inlined, kernel
 
 MISSES = 2  # failed jumps, each three times as long as the last, before a shortcut settles
 END_HOP = 2.5
@@ -62,9 +62,9 @@ def _pays(
     if (i == 0 or j == len(points) - 1) and distance(a, b) < END_HOP:
         # An end may lie right beside the band, and should not have to back away from it first.
         cost, _ = walk(costmap, a, b, MARGIN, np.int64(OBSTACLE))
-        cost = max(cost, walk(costmap, a, b, HAIR, np.int64(BAND))[0])
+        cost = max(cost, walk(costmap, a, b, HAIR, np.int64(INSCRIBED))[0])
     else:
-        cost, _ = walk(costmap, a, b, MARGIN, np.int64(BAND))
+        cost, _ = walk(costmap, a, b, MARGIN, np.int64(INSCRIBED))
     return bool(cost <= (total[j] - total[i]) * (1 + 1e-9))
 
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.costmap.inflation import MAX_COST, OBSTACLE, Costmap
 from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.planning.costmap import MAX_COST, OBSTACLE, Costmap
-from gridplan_ros.planning.route import Point
+from gridplan_ros.search.route import Point
 
 # A grid path keeps half a cell from every blocked cell, and so does whatever replaces it.
 MARGIN = 0.499

@@ -5,15 +5,15 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.collision.segments import between, cells_around, offset, point_at
+from gridplan_ros.costmap.inflation import INSCRIBED, OBSTACLE, Costmap
+from gridplan_ros.costmap.search_map import InflatedMap
 from gridplan_ros.jit import kernel
-from gridplan_ros.planning.costmap import BAND, OBSTACLE, Costmap
-from gridplan_ros.planning.route import Point
-from gridplan_ros.planning.segments import between, cells_around, offset, point_at
-from gridplan_ros.planning.terrain import Ground
+from gridplan_ros.search.route import Point
 
 
 def touches_obstacle(
-    ground: Ground, poses: NDArray[np.float64], polygon: NDArray[np.float64]
+    ground: InflatedMap, poses: NDArray[np.float64], polygon: NDArray[np.float64]
 ) -> bool:
     """Whether the polygon (metres, robot frame) covers an obstacle's cell at any of the poses.
 
@@ -36,7 +36,7 @@ def _touches(
     for k in range(len(points)):
         here = point_at(points, k)
         rows, columns = cells_around(cost, here, here, reach)
-        leaving = leaving and cost[int(here[1]), int(here[0])] == BAND
+        leaving = leaving and cost[int(here[1]), int(here[0])] == INSCRIBED
         if leaving:
             continue
         cos, sin = math.cos(yaws[k]), math.sin(yaws[k])

@@ -5,12 +5,12 @@ import heapq
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.collision.disc import least_clearance
+from gridplan_ros.collision.segments import HAIR, between, cells_around, clearance, distance, walk
+from gridplan_ros.costmap.inflation import INSCRIBED, OBSTACLE, Costmap
+from gridplan_ros.costmap.regions import Regions, region_at
 from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.planning.check import least_clearance
-from gridplan_ros.planning.costmap import BAND, OBSTACLE, Costmap
-from gridplan_ros.planning.regions import Regions, region_at
-from gridplan_ros.planning.route import NOWHERE, Point
-from gridplan_ros.planning.segments import HAIR, between, cells_around, clearance, distance, walk
+from gridplan_ros.search.route import NOWHERE, Point
 
 EXIT_SLACK = 2.0  # an exit may be this much farther than the nearest, to reach the goal's side
 
@@ -24,7 +24,7 @@ def _free_cells_by_distance(
     for y in rows:
         for x in columns:
             away = distance(point, (x + 0.5, y + 0.5))
-            if cost[y, x] < BAND and away <= reach:
+            if cost[y, x] < INSCRIBED and away <= reach:
                 found.append((away, x + 0.5, y + 0.5))
     heapq.heapify(found)
     return found
@@ -44,7 +44,7 @@ def exits(costmap: Costmap, start: Point, way_out: float) -> NDArray[np.float64]
         if away > farthest:
             break
         _, worst = walk(costmap, origin, (x, y), HAIR, np.int64(OBSTACLE))
-        if worst <= BAND and clearance(costmap.cost, origin, (x, y), least) >= least:
+        if worst <= INSCRIBED and clearance(costmap.cost, origin, (x, y), least) >= least:
             found[count, 0], found[count, 1] = x, y
             count, farthest = count + 1, min(farthest, away + EXIT_SLACK)
     return found[:count]
@@ -76,6 +76,6 @@ def stand_in(
         while cost[int(out[1]), int(out[0])] == OBSTACLE:
             travelled = min(travelled + 0.25, away)
             out = between(goal, (x, y), travelled / away)
-        if walk(costmap, out, (x, y), 0.0, np.int64(OBSTACLE))[1] <= BAND:
+        if walk(costmap, out, (x, y), 0.0, np.int64(OBSTACLE))[1] <= INSCRIBED:
             return x, y
     return NOWHERE

@@ -1,0 +1,1 @@
+"""What is worked out once for each map: costs, inflation and the region graph."""

@@ -1,1 +1,0 @@
-"""The pipeline from a grid and two poses to a checked path."""

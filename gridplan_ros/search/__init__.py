@@ -1,0 +1,1 @@
+"""What is done for each query: placing its ends, searching and smoothing."""
