@@ -65,8 +65,8 @@ def soak_node(minutes="20"):
     from nav_msgs.msg import Path as PathMessage
 
     from gridplan_ros.robot.cdr import without_poses
-    from gridplan_ros.ros.inbox import latched
     from gridplan_ros.ros.outgoing import grid_message
+    from gridplan_ros.ros.qos import latched
     from support.ros import running
 
     tally, memory, end = Counter(), [], time.monotonic() + 60 * float(minutes)

@@ -20,8 +20,8 @@ from gridplan_ros.bags.types import STORE
 from gridplan_ros.evaluation.replay import ReplayOptions, replay
 from gridplan_ros.robot.messages import grid_of, seconds
 from gridplan_ros.robot.parameters import FrameParameters
-from gridplan_ros.ros.inbox import latched
 from gridplan_ros.ros.outgoing import grid_message
+from gridplan_ros.ros.qos import latched
 from support import OFFICE, ROOT, length_of, room
 from support.ros import Peer, poses_in, running
 

@@ -25,7 +25,7 @@ from gridplan_ros.plan import NO_POSES, Plan
 from gridplan_ros.planner import validate
 from gridplan_ros.robot.messages import Pose, seconds
 from gridplan_ros.robot.parameters import FrameParameters
-from gridplan_ros.robot.scene import PlannerCache, WorldState
+from gridplan_ros.robot.world_state import PlannerCache, WorldState
 
 ANSWER_WITHIN_NS = 10 * 10**9  # a recorded plan answers a goal if it comes this soon,
 ANSWER_REACH = 1.0  # and ends within this many metres of it

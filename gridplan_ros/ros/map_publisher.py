@@ -8,9 +8,9 @@ from rclpy.node import Node
 from gridplan_ros.bags.events import first_map
 from gridplan_ros.bags.reader import is_bag
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.ros.inbox import latched
 from gridplan_ros.ros.outgoing import grid_message, header
 from gridplan_ros.ros.process import run
+from gridplan_ros.ros.qos import latched
 
 
 class MapPublisher(Node):

@@ -14,10 +14,11 @@ from gridplan_ros.plan import NO_POSES, Plan
 from gridplan_ros.planner import validate
 from gridplan_ros.robot.messages import Pose
 from gridplan_ros.robot.parameters import FrameParameters
-from gridplan_ros.robot.scene import PlannerCache, WorldState
-from gridplan_ros.ros.inbox import PolledSubscriptions, either_way, latched, now
+from gridplan_ros.robot.world_state import PlannerCache, WorldState
 from gridplan_ros.ros.outgoing import grid_message, header, path_bytes
+from gridplan_ros.ros.polled_subscriptions import PolledSubscriptions, now
 from gridplan_ros.ros.process import run
+from gridplan_ros.ros.qos import either_way, latched
 from gridplan_ros.ros.settings import Settings, on_change
 from gridplan_ros.warm_up import warm_up
 

@@ -23,8 +23,8 @@ from rclpy.time import Time
 
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.ros.inbox import latched
 from gridplan_ros.ros.outgoing import grid_message, header, pose_message
+from gridplan_ros.ros.qos import latched
 
 PATIENCE = 300.0  # seconds, enough for a slow computer to compile the kernels
 DISCOVERY = 0.15  # seconds for the other side to see what this side has seen

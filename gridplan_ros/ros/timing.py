@@ -14,9 +14,9 @@ from rclpy.serialization import serialize_message
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.robot.cdr import without_poses
-from gridplan_ros.ros.inbox import latched
 from gridplan_ros.ros.outgoing import grid_message
 from gridplan_ros.ros.probe import Probe, probing
+from gridplan_ros.ros.qos import latched
 
 Queries = Sequence[Sequence[Sequence[float]]]
 CHECKED_LENGTH = 60.0  # metres

@@ -14,10 +14,10 @@ from rclpy.parameter import Parameter
 from tf2_msgs.msg import TFMessage
 
 from gridplan_ros.robot.messages import pose_of
-from gridplan_ros.ros.inbox import latched
 from gridplan_ros.ros.nav2.probe import Nav2Probe
 from gridplan_ros.ros.outgoing import pose_message
 from gridplan_ros.ros.probe import Probe, probing
+from gridplan_ros.ros.qos import latched
 
 COSTMAP = "global_costmap/costmap"
 

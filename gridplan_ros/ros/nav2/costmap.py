@@ -16,8 +16,8 @@ from rclpy.qos import QoSProfile
 
 from gridplan_ros.errors import TransformError
 from gridplan_ros.robot.messages import frame_name, moved, seconds
-from gridplan_ros.robot.scene import WorldState
-from gridplan_ros.ros.inbox import PolledSubscriptions, either_way, now
+from gridplan_ros.robot.world_state import WorldState
+from gridplan_ros.ros.polled_subscriptions import PolledSubscriptions, either_way, now
 
 NAMESPACE = "global_costmap"
 CLEARS = {

@@ -6,8 +6,8 @@ from lifecycle_msgs.msg import State, Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from rclpy.node import Node
 
-from gridplan_ros.ros.inbox import wall_timer
 from gridplan_ros.ros.nav2.costmap import NAMESPACE
+from gridplan_ros.ros.polled_subscriptions import wall_timer
 
 UNCONFIGURED = State.PRIMARY_STATE_UNCONFIGURED
 INACTIVE = State.PRIMARY_STATE_INACTIVE

@@ -15,8 +15,7 @@ from gridplan_ros.errors import PlanningTimeout
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import Plan, joined
 from gridplan_ros.robot.parameters import FrameParameters
-from gridplan_ros.robot.scene import PlannerCache
-from gridplan_ros.ros.inbox import now
+from gridplan_ros.robot.world_state import PlannerCache
 from gridplan_ros.ros.nav2.actions import InvalidPlanner, NoViapoints, PathAction, goals_of
 from gridplan_ros.ros.nav2.blocks import Approach, ServerParameters
 from gridplan_ros.ros.nav2.costmap import CostmapFeed
@@ -24,6 +23,7 @@ from gridplan_ros.ros.nav2.jobs import Job, Worker
 from gridplan_ros.ros.nav2.raw import taking_poses
 from gridplan_ros.ros.nav2.validity import Judge
 from gridplan_ros.ros.outgoing import header, path_bytes
+from gridplan_ros.ros.polled_subscriptions import now
 
 ACTIONS = (
     (ComputePathToPose, "compute_path_to_pose"),

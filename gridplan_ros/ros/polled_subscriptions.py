@@ -15,25 +15,16 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from rclpy.subscription import SubscriptionEventCallbacks
 
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.robot.cdr import without_cells
-from gridplan_ros.robot.scene import WorldState
+from gridplan_ros.robot.world_state import WorldState
+from gridplan_ros.ros.qos import either_way
 
 PERIOD = 0.1  # seconds
-
-
-def latched(depth: int = 1) -> QoSProfile:
-    """Reliable, and kept for those who join later."""
-    return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-
-
-def either_way(depth: int) -> list[QoSProfile]:
-    """No one profile gets both a volatile publisher's messages and a latched one's past."""
-    return [latched(depth), QoSProfile(depth=depth)]
 
 
 def now(node: Node) -> float:
