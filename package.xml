@@ -7,11 +7,9 @@
   <license>Apache-2.0</license>
 
   <exec_depend>ament_index_python</exec_depend>
-  <exec_depend>bond</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
-  <exec_depend>lifecycle_msgs</exec_depend>
   <exec_depend>map_msgs</exec_depend>
   <exec_depend>nav2_bringup</exec_depend>
   <exec_depend>nav2_costmap_2d</exec_depend>

@@ -43,7 +43,6 @@ setup(
             f"gridplan = {NAME}.cli:main",
             f"map_publisher = {NAME}.ros.map_publisher:main",
             f"planner_node = {NAME}.ros.planner_node:main",
-            f"planner_server = {NAME}.ros.planner_server:main",
         ]
     },
 )

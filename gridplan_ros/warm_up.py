@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from gridplan_ros.collision.disc import safe_cost
-from gridplan_ros.collision.polygon import touches_obstacle
 from gridplan_ros.jit import CACHE_FOLDER, is_cached
 from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
@@ -29,4 +28,3 @@ def warm_up(tell: Callable[[str], object]) -> None:
     planner.heat_map(band, behind_wall)
     planner.plan(behind_wall, on_wall)
     planner.plan((0.5, 0.5), (1.5, 1.5))
-    touches_obstacle(planner.terrain, plan.poses, np.eye(3, 2))

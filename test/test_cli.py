@@ -11,7 +11,6 @@ from gridplan_ros import GridMap, Planner
 from gridplan_ros.cli import main
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.robot.parameters import FrameParameters
-from gridplan_ros.ros.nav2.blocks import Approach, ServerParameters
 from support import OFFICE, ROOT, SHARED_MAPS, constant_guide
 
 PLAN = ["plan", str(OFFICE), "--start", "-1.3e1", "-8", "--goal", "13", "8", "1"]
@@ -216,14 +215,13 @@ def test_the_other_suites_measure_everything(capsys):
     (row,) = json_of(capsys, "bench", OFFICE, "--suite", "changes", "--queries", 2)["changes"]
     assert np.isfinite([value for value in row.values() if not isinstance(value, str)]).all()
     rows = json_of(capsys, "bench", OFFICE, "--suite", "ros", "--queries", 2)["ros"]
-    assert [row["samples"] for row in rows[:4]] == [2, 2, 2, 2]
-    assert sum(row["samples"] for row in rows if "is_path_valid" in row["what"]) == 8
+    assert [row["samples"] for row in rows] == [2, 2]
 
 
 def test_the_reference_table_is_the_declaration():
     """After a change of a parameter, paste the lines that this test shows."""
     page = (ROOT / "docs" / "parameters.md").read_text()
-    for kind in (Parameters, FrameParameters, ServerParameters, Approach):
+    for kind in (Parameters, FrameParameters):
         for f in fields(kind):
             limits = "{} to {}".format(*f.metadata["limits"]) if f.metadata["limits"] else ""
             default = str(f.default).lower()

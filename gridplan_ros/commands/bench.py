@@ -10,7 +10,7 @@ import numpy as np
 from gridplan_ros.commands.common import deliver, given, guide_files, guides, tell
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.evaluation.bench import MAP_FOLDER, PEER, bench, contenders, peer_rows
-from gridplan_ros.evaluation.changes import as_published, disturbed, time_changes
+from gridplan_ros.evaluation.changes import time_changes
 from gridplan_ros.evaluation.metrics import Row
 from gridplan_ros.evaluation.plots import save, trade_off_figure
 from gridplan_ros.evaluation.report import Report
@@ -55,16 +55,11 @@ def run(arguments: Namespace) -> None:
 
 
 def _over_dds(load: Workload, guide: str) -> Iterator[Row]:
-    from gridplan_ros.ros.timing import time_server, time_topics
+    from gridplan_ros.ros.timing import time_topics
 
     grid, queries = load.oracle.grid, load.ends.tolist()
     samples = {f"{PEER}: search alone": [row["time_ms"] for row in peer_rows(load)]}
     samples |= time_topics(grid, queries, asdict(load.parameters) | {"guide": guide})
-    if importlib.util.find_spec("nav2_msgs"):
-        costmap, rng = as_published(grid, load.parameters), np.random.default_rng(0)
-        samples |= time_server(
-            [disturbed(costmap, load.ends, rng) for _ in range(4)], queries, guide
-        )
     for name, times in samples.items():
         if times:
             figures = zip(

@@ -5,21 +5,15 @@ import signal
 
 import numpy as np
 from geometry_msgs.msg import TransformStamped
-from lifecycle_msgs.srv import GetState
 from map_msgs.msg import OccupancyGridUpdate
-from nav2_msgs.srv import IsPathValid
-from nav_msgs.msg import Path
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from tf2_msgs.msg import TFMessage
 
 from gridplan_ros.robot.messages import pose_of
-from gridplan_ros.ros.nav2.probe import Nav2Probe
 from gridplan_ros.ros.outgoing import pose_message
 from gridplan_ros.ros.probe import Probe, probing
 from gridplan_ros.ros.qos import latched
-
-COSTMAP = "global_costmap/costmap"
 
 
 def poses_in(path):
@@ -49,32 +43,6 @@ class Peer(Probe):
         )
         link.transform.rotation = placed.orientation
         publisher.publish(TFMessage(transforms=[link]))
-
-
-class Nav2(Peer, Nav2Probe):
-    def state(self, node="planner_server"):
-        return self.call(GetState, f"{node}/get_state").current_state.label
-
-    def bring_up(self, parameters=None):
-        super().bring_up({"costmap_max_age": 1000.0, **(parameters or {})})
-
-    def costmap(self, grid, at=None):
-        self.send_map(grid, COSTMAP, at=at)
-        self.idle(0.1)
-
-    def ask(self, goal, start=(1, 1), **options):
-        return super().ask(goal, start, **options)
-
-    def outcome(self, handle):
-        return self.result(handle.get_result_async())
-
-    def plan(self, *goal, **options):
-        return self.outcome(self.result(self.ask(*goal, **options))).result
-
-    def is_valid(self, path, frame="map"):
-        if not isinstance(path, Path):
-            path = Path(header=self.header(frame), poses=[self.stamped(p, "") for p in path])
-        return self.call(IsPathValid, "is_path_valid", path=path).is_valid
 
 
 @contextlib.contextmanager

@@ -1,1 +1,0 @@
-"""The stand-in for Nav2's `planner_server`."""
