@@ -8,8 +8,8 @@ from nav_msgs import msg
 
 from gridplan_ros import GridMap
 from gridplan_ros.evaluation.plots import plan_figure, save
+from gridplan_ros.evaluation.probe import Probe, probing
 from gridplan_ros.robot.messages import grid_of, pose_of
-from gridplan_ros.ros.probe import Probe, probing
 from gridplan_ros.ros.qos import latched
 
 START, GOAL = (-13.0, -8.0, 0.0), (13.0, 8.0, 1.57)

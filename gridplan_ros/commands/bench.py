@@ -55,7 +55,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _over_dds(load: Workload, guide: str) -> Iterator[Row]:
-    from gridplan_ros.ros.timing import time_topics
+    from gridplan_ros.evaluation.timing import time_topics
 
     grid, queries = load.oracle.grid, load.ends.tolist()
     samples = {f"{PEER}: search alone": [row["time_ms"] for row in peer_rows(load)]}

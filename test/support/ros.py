@@ -10,9 +10,9 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from tf2_msgs.msg import TFMessage
 
+from gridplan_ros.evaluation.probe import Probe, probing
 from gridplan_ros.robot.messages import pose_of
 from gridplan_ros.ros.outgoing import pose_message
-from gridplan_ros.ros.probe import Probe, probing
 from gridplan_ros.ros.qos import latched
 
 

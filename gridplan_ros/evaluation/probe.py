@@ -28,6 +28,7 @@ from gridplan_ros.ros.qos import latched
 
 PATIENCE = 300.0  # seconds, enough for a slow computer to compile the kernels
 DISCOVERY = 0.15  # seconds for the other side to see what this side has seen
+SPARE_DOMAINS = range(60, 100)
 
 Kind = TypeVar("Kind", bound="Probe")
 
@@ -36,11 +37,10 @@ class Probe:
     """Both nodes live in a namespace of their own, with their own TF and clock."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.namespace = folder, f"/probe_{uuid.uuid4().hex[:8]}"
-        self.node, self.executor = (
-            rclpy.create_node("probe", namespace=self.namespace),
-            SingleThreadedExecutor(),
-        )
+        self.folder = folder
+        self.namespace = f"/probe_{uuid.uuid4().hex[:8]}"
+        self.node = rclpy.create_node("probe", namespace=self.namespace)
+        self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.node)
         self.process: subprocess.Popen[bytes] | None = None
         self._publishers: dict[str, Any] = {}
@@ -48,7 +48,8 @@ class Probe:
 
     def start(self, executable: str, parameters: dict[str, Any] | None = None) -> None:
         """Start the node, with its output going to `log`."""
-        self.name, file = executable, self.folder / "parameters.yaml"
+        self.name = executable
+        file = self.folder / "parameters.yaml"
         file.write_text(
             yaml.dump({"/**": {"ros__parameters": {"use_sim_time": False, **(parameters or {})}}})
         )
@@ -135,9 +136,13 @@ class Probe:
 
 @contextlib.contextmanager
 def probing(kind: type[Kind]) -> Iterator[Kind]:
-    """A probe whose traffic stays on this computer, in a domain that no robot is likely to use."""
+    """A probe whose traffic stays on this computer, in a domain that no robot is likely to use.
+
+    ROS_DOMAIN_ID is often a robot's, so it is ignored. GRIDPLAN_DOMAIN_ID chooses the domain.
+    """
+    spare_domain = SPARE_DOMAINS[os.getpid() % len(SPARE_DOMAINS)]
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    os.environ["ROS_DOMAIN_ID"] = str(60 + os.getpid() % 40)
+    os.environ["ROS_DOMAIN_ID"] = os.environ.get("GRIDPLAN_DOMAIN_ID", str(spare_domain))
     if os.environ.get("ROS_DISTRO") == "humble":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
     rclpy.init(args=[], signal_handler_options=rclpy.SignalHandlerOptions.NO)

@@ -8,9 +8,9 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 
 from gridplan_ros.errors import GridplanError
+from gridplan_ros.evaluation.probe import Probe, probing
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.robot.cdr import without_poses
-from gridplan_ros.ros.probe import Probe, probing
 from gridplan_ros.ros.qos import latched
 
 Queries = Sequence[Sequence[Sequence[float]]]
