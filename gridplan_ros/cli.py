@@ -17,15 +17,36 @@ from gridplan_ros.robot.parameters import FrameParameters
 from gridplan_ros.signals import Stopped, stoppable
 
 TRAINING_MODULES = ("torch", "onnx", "huggingface_hub", "safetensors")
+WRONG_USAGE = 2
+KILLED_BY_SIGNAL = 128  # plus the signal's number
+
+
+class _Once(argparse.Action):
+    """Stores a flag's value, and refuses a second one, which would silently replace it."""
+
+    given = False
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: str | None = None) -> None:
+        if self.given and getattr(namespace, self.dest) != values:
+            raise argparse.ArgumentError(self, "given twice, with different values")
+        self.given = True
+        setattr(namespace, self.dest, values)
+
+
+class _Switch(_Once, argparse.BooleanOptionalAction):
+    """--name or --no-name, but not both."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: str | None = None) -> None:
+        super().__call__(parser, namespace, flag == self.option_strings[0])
 
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan)")  # -1e-3 is not a flag
+        self.register("action", None, _Once)
 
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: error: {message}\n")
+        self.exit(WRONG_USAGE, f"{self.prog}: error: {message}\n")
 
 
 def _count(text: str) -> int:
@@ -38,18 +59,30 @@ def _path(text: str) -> Path:
     return Path(text).expanduser()
 
 
+def _as_value(word: str) -> str:
+    """argparse takes -1e-3 and -inf for flags, unless they start with a space."""
+    is_exotic_number = re.fullmatch(r"-([\d.]+e[-+]?\d+|\d+\.|inf|infinity|nan)", word.lower())
+    return f" {word}" if is_exotic_number else word
+
+
 def _add_declared(parser: argparse.ArgumentParser, kind: type[Checked], *skipped: str) -> None:
     group = parser.add_argument_group("planner" if kind is Parameters else "frames")
     for declared in fields(kind):
-        if declared.name not in skipped:
-            is_flag = isinstance(declared.default, bool)
-            how: Any = {"type": type(declared.default), "metavar": "V"}
-            group.add_argument(
-                "--" + declared.name.replace("_", "-"),
-                default=argparse.SUPPRESS,
-                help=f"{declared.metadata['doc']} Default: {declared.default}.",
-                **({"action": argparse.BooleanOptionalAction} if is_flag else how),
-            )
+        if declared.name in skipped:
+            continue
+        default = declared.default
+        options: dict[str, Any] = {"metavar": "V"}  # text, such as a footprint, is passed on as is
+        if isinstance(default, bool):
+            options = {"action": _Switch}
+        elif isinstance(default, int | float):
+            options["type"] = type(default)
+        shown = "none" if default in (None, "", ()) else default
+        group.add_argument(
+            "--" + declared.name.replace("_", "-"),
+            default=argparse.SUPPRESS,
+            help=f"{declared.metadata['doc']} Default: {shown}.".replace("%", "%%"),
+            **options,
+        )
 
 
 def _add_report(parser: argparse.ArgumentParser) -> None:
@@ -64,15 +97,11 @@ def _add_report(parser: argparse.ArgumentParser) -> None:
 
 def _add_plan(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("map", type=_path, help="a map_server YAML file")
-    for end in ("--start", "--goal"):
-        parser.add_argument(
-            end,
-            type=float,
-            nargs="+",
-            required=True,
-            metavar="N",
-            help="X Y [YAW], in metres and radians",
-        )
+    pose: dict[str, Any] = {"type": float, "nargs": "+", "metavar": "N", "required": True}
+    parser.add_argument("--start", **pose, help="X Y [YAW], in metres and radians")
+    parser.add_argument(
+        "--goal", **pose, dest="goals", action="append", help="the same; repeat it to pass several"
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument(
         "--plot", type=_path, metavar="FILE", help="draw the map, heat map and path"
@@ -168,15 +197,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(dest="command", required=True)
     for name, (add_arguments, summary) in COMMANDS.items():
         add_arguments(commands.add_parser(name, help=summary, description=summary))
-    arguments = parser.parse_args(argv)
+    arguments = parser.parse_args(list(map(_as_value, sys.argv[1:] if argv is None else argv)))
     try:
         with stoppable():
             return import_module(f"gridplan_ros.commands.{arguments.command}").run(arguments) or 0
     except Stopped as stopped:
-        return 128 + int(stopped.args[0])
+        return KILLED_BY_SIGNAL + int(stopped.args[0])
     except BrokenPipeError:
         sys.stderr.close()  # the reader has all that it wanted, and Python would complain at exit
-        return 128 + signal.SIGPIPE
+        return KILLED_BY_SIGNAL + signal.SIGPIPE
     except ModuleNotFoundError as error:
         if error.name not in TRAINING_MODULES:
             raise

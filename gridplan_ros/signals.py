@@ -20,7 +20,9 @@ def stoppable() -> Iterator[None]:
 
     That holds also where numba turns the interrupt into another error, or its compiler drops it.
     """
-    heard, timers, usual_hook = list[int](), list[threading.Timer](), sys.unraisablehook
+    heard: list[int] = []
+    timers: list[threading.Timer] = []
+    usual_hook = sys.unraisablehook
 
     def stop(number: int, _: object) -> None:
         heard.append(number)

@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,7 +13,7 @@ from gridplan_ros import GridMap, Planner
 from gridplan_ros.cli import main
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.robot.parameters import FrameParameters
-from support import OFFICE, ROOT, SHARED_MAPS, constant_guide
+from support import OFFICE, ROOT, SHARED_MAPS, constant_guide, length_of
 
 PLAN = ["plan", str(OFFICE), "--start", "-1.3e1", "-8", "--goal", "13", "8", "1"]
 
@@ -42,7 +44,7 @@ def test_plan_gives_what_the_api_gives(tmp_path, capsys):
     [
         (["--goal", "99", "0"], "GoalOutsideMap"),
         (["--goal", "1"], "(x, y)"),
-        (["--start", "nan", "0"], "finite"),
+        (["--goal", "-inf", "0"], "finite"),
         (["--guide", str(OFFICE)], "office.yaml"),
         (["--tolerance", "-1"], "tolerance"),
         (["--plot", str(OFFICE.with_suffix(".png"))], "an input"),
@@ -54,6 +56,34 @@ def test_a_failure_is_one_line(capsys, more, cause):
     out, error = capsys.readouterr()
     assert (out, error.count("\n")) == ("", 1)
     assert cause in error
+
+
+def test_several_goals_give_a_route_through_them_all(tmp_path, capsys):
+    result = json_of(capsys, *PLAN, "--goal", -7, 8, "--plot", tmp_path / "p.png")
+    legs = Planner(GridMap.load(OFFICE)).plan_through((-13, -8), [(13, 8, 1), (-7, 8)])
+    points = [pose[:2] for pose in result["poses"]]
+    assert (points[0], points[len(legs[0].poses) - 1], points[-1]) == ([-13, -8], [13, 8], [-7, 8])
+    assert [leg["length"] for leg in result["legs"]] == [leg.length for leg in legs]
+    assert result["length"] == pytest.approx(length_of(np.array(points)))
+    assert result["stats"]["route_expansions"] == sum(leg.stats.route_expansions for leg in legs)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "plan m.yaml --goal 1 1 --start 0 0 --start 2 2",
+        "plan m.yaml --goal 1 1 --start 0 0 --guide none --guide pix2pix",
+        "plan m.yaml --goal 1 1 --start 0 0 --inflate --no-inflate",
+        "bench m.yaml --robot-radius 0.22 --robot-radius=0.3",
+        "replay bag --csv a.csv --csv b.csv",
+        "replay bag --min-success 1 --min-success 0",
+        "tune m.yaml -o a.onnx --output b.onnx",
+    ],
+)
+def test_a_repeated_flag_never_drops_a_value(capsys, line):
+    with pytest.raises(SystemExit, match="2"):
+        main(line.split())
+    assert "given twice" in capsys.readouterr().err
 
 
 def test_help_is_light_and_planning_needs_neither_ros_nor_torch():
@@ -74,6 +104,20 @@ def test_onnx_runtime_keeps_no_telemetry(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path))
     assert python("from gridplan_ros.guide.model import Guide; Guide('pix2pix')").returncode == 0
     assert [file for file in tmp_path.rglob("*") if file.is_file()] == []
+
+
+def test_telemetry_is_switched_off_before_a_session_if_onnx_runtime_was_imported_first():
+    # The environment's switch stays set, or this import would itself report to Microsoft.
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+    done = python("""
+import onnxruntime as ort
+session, disable = ort.InferenceSession, ort.disable_telemetry_events
+ort.InferenceSession = lambda *given: print("session") or session(*given)
+ort.disable_telemetry_events = lambda: print("off") or disable()
+from gridplan_ros.guide.model import Guide
+Guide("attention_unet")
+""")
+    assert done.stdout.split() == ["off", "session"]
 
 
 def test_training_without_torch_says_what_to_install():
@@ -162,6 +206,48 @@ def test_kernels_are_cached_beside_the_install_if_the_chosen_folder_is_unusable(
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(OFFICE))
     done = python("from gridplan_ros.jit import CACHE_FOLDER; print(CACHE_FOLDER)")
     assert done.stdout == f"{ROOT / 'gridplan_ros' / '__pycache__'}\n"
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+def test_an_empty_or_cut_file_in_the_kernel_cache_costs_one_compilation(
+    tmp_path, monkeypatch, pattern
+):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "doubling.py").write_text(
+        "from gridplan_ros.jit import kernel\n@kernel\ndef double(x): return 2 * x\n"
+        "print(double(21), 'cached' if double.stats.cache_hits else 'compiled')"
+    )
+
+    def start():
+        done = python(f"import sys; sys.path.insert(0, {str(tmp_path)!r}); import doubling")
+        return done.stdout + done.stderr
+
+    assert start() == "42 compiled\n"
+    (file,) = tmp_path.rglob(pattern)
+    for share in (0, 0.5):
+        os.truncate(file, int(share * file.stat().st_size))
+        assert start() == "42 compiled\n"
+    assert start() == "42 cached\n"
+
+
+def test_a_change_to_an_imported_constant_makes_kernels_compile_again(tmp_path, monkeypatch):
+    package = tmp_path / "gridplan_ros"
+    (package / "limits").mkdir(parents=True)
+    shutil.copy(ROOT / "gridplan_ros" / "jit.py", package)
+    (package / "__init__.py").touch()
+    (package / "user.py").write_text("from gridplan_ros.between import (\n    SPEED,\n)\n")
+    (package / "between.py").write_text("from gridplan_ros.limits import speed\n")
+    monkeypatch.chdir(tmp_path)
+
+    def digest(speed, unrelated):
+        (package / "limits" / "speed.py").write_text(f"SPEED = {speed}\n")
+        (package / "unrelated.py").write_text(f"OTHER = {unrelated}\n")
+        user = f"jit.Path({str(package / 'user.py')!r})"
+        done = python(f"from gridplan_ros import jit; print(jit.source_digest({user}))")
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    assert digest(1, 1) == digest(1, 2) != digest(2, 2)
 
 
 def test_bench_judges_every_planner_on_the_same_queries(tmp_path, capsys):

@@ -1,3 +1,7 @@
+import struct
+import zlib
+from contextlib import suppress
+
 import numpy as np
 import pytest
 import yaml
@@ -45,10 +49,94 @@ def test_the_top_row_is_last_and_transparency_is_unknown(tmp_path):
     assert load(tmp_path, pixels=pixels).occupancy.ravel().tolist() == [0, -1, 100]
 
 
-def test_sixteen_bit_greys_are_scaled(tmp_path):
-    assert load(tmp_path, pixels=GREYS.astype(np.uint16) * 257).occupancy.tolist() == [
-        [100, 100, -1, -1, 0]
-    ]
+def load_image(folder, name):
+    (folder / "m.yaml").write_text(YAML.replace("m.png", name))
+    return GridMap.load(folder / "m.yaml").occupancy.tolist()[0]
+
+
+def in_mode(mode):
+    if mode == "F":
+        return Image.fromarray(GREYS / np.float32(255))
+    if mode.startswith("I"):
+        kind = {"I": "=i4", "I;16B": ">u2"}.get(mode, "<u2")
+        return Image.frombytes(mode, (5, 1), (GREYS.astype(int) * 257).astype(kind).tobytes())
+    through = {"La": "LA", "RGBa": "RGBA", "HSV": "RGB", "LAB": "RGB"}.get(mode, "L")
+    return Image.fromarray(GREYS).convert(through).convert(mode, dither=Image.Dither.NONE)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("mode", sorted(set(Image.MODES) - {"La", "RGBa", "HSV", "I;16N"}))
+def test_every_mode_that_a_file_can_hold_is_read_rightly_or_refused_by_name(tmp_path, mode):
+    for suffix in ("png", "pgm", "tiff", "bmp"):
+        with suppress(OSError, ValueError):  # the format does not have this mode
+            in_mode(mode).save(tmp_path / f"image.{suffix}")
+    names = [file.name for file in tmp_path.glob("image.*")]
+    assert names
+    for name in names:
+        if cause := {"I": "32-bit", "LAB": "CIELAB"}.get(mode if name == "image.tiff" else ""):
+            with pytest.raises(MapError, match=cause):
+                load_image(tmp_path, name)
+        else:
+            wanted = [100, 100, 0, 0, 0] if mode == "1" else [100, 100, -1, -1, 0]
+            assert load_image(tmp_path, name) == wanted, name
+
+
+@pytest.mark.parametrize("pixel", [254.0, -1.0, np.nan])
+def test_floating_point_pixels_must_run_from_0_to_1(tmp_path, pixel):
+    Image.fromarray(np.array([[0, pixel]], np.float32)).save(tmp_path / "m.tiff")
+    with pytest.raises(MapError, match="floating-point"):
+        load_image(tmp_path, "m.tiff")
+
+
+def test_a_deep_tiff_in_which_zero_is_white(tmp_path):
+    in_mode("I;16").save(tmp_path / "m.tiff")
+    black_is_zero, white_is_zero = (struct.pack("<HHIH", 262, 3, 1, value) for value in (1, 0))
+    data = (tmp_path / "m.tiff").read_bytes()
+    (tmp_path / "m.tiff").write_bytes(data.replace(black_is_zero, white_is_zero))
+    assert load_image(tmp_path, "m.tiff") == [0, -1, -1, 100, 100]
+
+
+@pytest.mark.parametrize(
+    ("bits", "channels"), [(2, 1), (4, 1), (8, 1), (16, 1), (8, 3), (16, 3)], ids=str
+)
+def test_a_pngs_transparent_colour_is_unknown_at_every_depth(tmp_path, bits, channels):
+    white = 2**bits - 1
+    clear = white - max(1, white // 20) if bits > 2 else white
+    samples = np.repeat([0, clear, white, 0], channels)
+    row = np.packbits(samples[:, None] >> np.arange(bits)[::-1] & 1).tobytes()
+    chunks = (
+        b"IHDR" + struct.pack(">IIBBBBB", 4, 1, bits, channels - 1, 0, 0, 0),
+        b"tRNS" + struct.pack(">H", clear) * channels,
+        b"IDAT" + zlib.compress(b"\0" + row),
+        b"IEND",
+    )
+    framed = [struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks]
+    (tmp_path / "m.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+    assert load_image(tmp_path, "m.png") == [100, -1, -1 if clear == white else 0, 100]
+
+
+def aliases(levels, each):
+    lines = [f"a{k + 1}: &a{k + 1} [{', '.join([f'*a{k}'] * each)}]\n" for k in range(levels)]
+    return "a0: &a0 x\n" + "".join(lines) + YAML.replace("0.05", f"*a{levels}")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (aliases(10, 9), "aliases expanded"),
+        (aliases(3, 9).replace(" x", " " + "x" * 100_000), "aliases expanded"),
+        (aliases(2000, 1), "levels deep"),
+        (YAML + "more: &a [*a]", "contains itself"),
+        (YAML + "more: " + "[" * 400_000, "levels deep"),
+        (YAML + "more:\n" + "- " * 400_000, "levels deep"),
+        (YAML + "more: [" + "1," * 400_000, "10,000 values"),
+        (YAML + "#" * 1_000_000, "over 1 MB"),
+    ],
+    ids=range(8),
+)
+def test_yaml_past_the_limits_is_refused(tmp_path, text, cause):
+    with pytest.raises(MapError, match=cause):
+        load(tmp_path, text)
 
 
 @pytest.mark.parametrize(
@@ -60,6 +148,7 @@ def test_sixteen_bit_greys_are_scaled(tmp_path):
         f"# Lab\n\n{YAML}\n\n",
         YAML.replace("0.05", "5e-2"),
         YAML.replace("origin", "Origin"),
+        "cell: &cell 0.05\n" + YAML.replace("0.05", "*cell"),
     ],
 )
 def test_files_as_people_save_them(tmp_path, text):
@@ -80,6 +169,8 @@ def test_files_as_people_save_them(tmp_path, text):
         ("0.05", "0,05", "resolution"),
         ("[1, 2, 0.5]", "[1, 2]", "origin"),
         ("[1, 2, 0.5]", "[1, nan, 0]", "origin"),
+        ("0.5]", "-nan]", "yaw in 'origin' is -nan.*put 0"),  # map_server refuses it too
+        ("0.5]", ".NaN]", "yaw in 'origin' is .NaN"),
         ("0.65", "65", "occupied_thresh"),
         ("0.25", "0.9", "free_thresh"),
         ("negate: 0", "", "negate"),

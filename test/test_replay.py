@@ -64,6 +64,14 @@ def test_a_bag_cut_short_gives_what_can_be_read(tmp_path, storage):
         rows_of(bag)
 
 
+def test_hostile_metadata_is_passed_over(tmp_path):
+    bag = write(tmp_path / "run", drive())
+    merges = [f"a{k + 1}: &a{k + 1} {{<<: [{', '.join([f'*a{k}'] * 9)}]}}" for k in range(12)]
+    for text in ("[" * 100_000, "\n".join(["a0: &a0 {x: 1}", *merges])):
+        (bag / "metadata.yaml").write_text(text)
+        check_whole(bag)
+
+
 def test_messages_still_in_a_write_ahead_log_count(tmp_path):
     whole = write(tmp_path / "run", drive(), "sqlite3") / "run.db3"
     database = sqlite3.connect(whole, isolation_level=None)

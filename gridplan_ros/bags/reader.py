@@ -20,9 +20,11 @@ from rosbags import rosbag1, rosbag2
 from gridplan_ros.bags import salvage
 from gridplan_ros.bags.types import STORE, WANTED
 from gridplan_ros.errors import BagError
+from gridplan_ros.yaml_files import read_yaml
 
 _SALVAGERS = {".mcap": salvage.from_mcap, ".db3": salvage.from_sqlite, ".bag": salvage.from_ros1}
 _WRAPPERS = (".zstd", ".active")  # a compressed file, and a ROS 1 bag still being written
+_MAX_METADATA_VALUES = 100_000
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
@@ -58,7 +60,8 @@ class Bag(ExitStack):
 
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self.path, self.notes = path, list[str]()
+        self.path = path
+        self.notes: list[str] = []
         self._readers: list[tuple[Path, Any]] = []
         self.types: dict[str, str] = {}  # by topic, for those that have messages
         self.counts = Counter[str]()
@@ -103,7 +106,8 @@ class Bag(ExitStack):
             self.notes.append(f"{file.name} is damaged, and the rest of it was skipped ({error})")
 
     def _open(self, file: Path) -> None:
-        suffix, plain = _storage_suffix(file), file
+        suffix = _storage_suffix(file)
+        plain = file
         if file.suffix.lower() == ".zstd":
             plain = self._scratch / file.stem
             with zstandard.open(file) as source, plain.open("wb") as target:
@@ -128,7 +132,9 @@ class Bag(ExitStack):
 
     def _salvaged(self, file: Path, plain: Path) -> Path:
         """A sound bag of the wanted messages that can still be read from a file."""
-        folder, count, reason = self._scratch / f"salvaged{len(self._readers)}", 0, ""
+        folder = self._scratch / f"salvaged{len(self._readers)}"
+        count = 0
+        reason = ""
         connections: dict[str, Any] = {}
         with rosbag2.Writer(folder, version=9) as writer:
             try:
@@ -152,7 +158,7 @@ class Bag(ExitStack):
         if self.path in files:
             return
         try:
-            metadata = yaml.safe_load((files[0].parent / "metadata.yaml").read_bytes())
+            metadata = read_yaml(files[0].parent / "metadata.yaml", _MAX_METADATA_VALUES)
             listed = [
                 Path(name)
                 for name in metadata["rosbag2_bagfile_information"]["relative_file_paths"]

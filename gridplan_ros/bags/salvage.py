@@ -3,20 +3,31 @@
 Each function yields messages until the file ends, or until it raises at the damage.
 """
 
+import bz2
 import io
 import shutil
 import sqlite3
+import struct
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
+import lz4.frame
 from mcap import records
 from mcap.stream_reader import StreamReader
-from rosbags.rosbag1 import reader as ros1
-from rosbags.typesys.msg import normalize_msgtype
 
 Record = tuple[str, str, int, bytes]  # topic, type, nanoseconds, data
+
+# From the ROS 1 bag format, version 2.0. No library reads such a bag in public without its index.
+_MESSAGE = b"\x02"
+_CHUNK = b"\x05"
+_CONNECTION = b"\x07"
+_LENGTH = struct.Struct("<I")
+_DECOMPRESSORS: dict[bytes, Callable[[bytes], bytes]] = {
+    b"bz2": bz2.decompress,
+    b"lz4": lz4.frame.decompress,
+}
 
 
 def write_ahead_log(file: Path) -> Path:
@@ -65,22 +76,38 @@ def from_ros1(file: Path) -> Iterator[Record]:
 
 
 def _ros1_records(
-    stream: io.BufferedIOBase, size: int, topics: dict[int, tuple[str, str]]
+    stream: io.BufferedIOBase, size: int, topics: dict[bytes, tuple[str, str]]
 ) -> Iterator[Record]:
+    """Each record is a block of header fields and a block of data."""
     while stream.tell() < size:
-        header = ros1.Header.read(stream)  # type: ignore[arg-type]
-        kind = header.get_uint8("op")
-        if kind == ros1.RecordType.CONNECTION:
-            fields = ros1.Header.read(stream)  # type: ignore[arg-type]
-            name = ros1.normalize(header.get_string("topic"))
-            topics[header.get_uint32("conn")] = name, normalize_msgtype(fields.get_string("type"))
-            continue
-        length = ros1.read_uint32(stream)  # type: ignore[arg-type]
-        if kind == ros1.RecordType.CHUNK and header.get_string("compression") == "none":
+        header = _ros1_fields(_ros1_block(stream, size))
+        if header["op"] == _CHUNK and header["compression"] == b"none":
+            stream.read(_LENGTH.size)  # zero in a chunk that was never closed
             continue  # its records follow as they are
-        data = ros1.read_bytes(stream, length)  # type: ignore[arg-type]
-        if kind == ros1.RecordType.CHUNK:
-            inner = ros1.decompressors[header.get_string("compression")](data)
+        data = _ros1_block(stream, size)
+        if header["op"] == _CHUNK:
+            inner = _DECOMPRESSORS[header["compression"]](data)
             yield from _ros1_records(io.BytesIO(inner), len(inner), topics)
-        elif kind == ros1.RecordType.MSGDATA:
-            yield *topics[header.get_uint32("conn")], header.get_time("time"), data
+        elif header["op"] == _CONNECTION:
+            topic = "/" + header["topic"].decode().strip("/")
+            kind = _ros1_fields(data)["type"].decode().replace("/", "/msg/")
+            topics[header["conn"]] = topic, kind
+        elif header["op"] == _MESSAGE:
+            seconds, nanoseconds = struct.unpack("<II", header["time"])
+            yield *topics[header["conn"]], seconds * 10**9 + nanoseconds, data
+
+
+def _ros1_block(stream: io.BufferedIOBase, size: int) -> bytes:
+    (length,) = _LENGTH.unpack(stream.read(_LENGTH.size))
+    if stream.tell() + length > size:
+        raise ValueError("it ends inside a record")
+    return stream.read(length)
+
+
+def _ros1_fields(block: bytes) -> dict[str, bytes]:
+    stream = io.BytesIO(block)
+    fields = {}
+    while stream.tell() < len(block):
+        name, _, value = _ros1_block(stream, len(block)).partition(b"=")
+        fields[name.decode()] = value
+    return fields

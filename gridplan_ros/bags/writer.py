@@ -53,7 +53,8 @@ def pose_message(x: float, y: float, yaw: float) -> Any:
 
 def transform_message(time_ns: int, parent: str, child: str, pose: Sequence[float]) -> Any:
     """A tf2_msgs/TFMessage that gives a frame's pose (x, y, yaw)."""
-    shift, turn = build("geometry_msgs/Vector3", *pose[:2], 0.0), pose_message(*pose).orientation
+    shift = build("geometry_msgs/Vector3", *pose[:2], 0.0)
+    turn = pose_message(*pose).orientation
     fields = (header_at(time_ns, parent), child, build("geometry_msgs/Transform", shift, turn))
     return build("tf2_msgs/TFMessage", [build("geometry_msgs/TransformStamped", *fields)])
 
@@ -62,7 +63,8 @@ class BagWriter:
     """Adds each topic to an open rosbags writer when it is first written."""
 
     def __init__(self, writer: rosbag2.Writer) -> None:
-        self._writer, self._connections = writer, dict[str, Any]()
+        self._writer = writer
+        self._connections: dict[str, Any] = {}
 
     def write(self, topic: str, time_ns: int, message: Any) -> None:
         """Any message of the type store."""
@@ -71,7 +73,8 @@ class BagWriter:
 
     def write_map(self, topic: str, time_ns: int, frame: str, grid: GridMap) -> None:
         """A latched OccupancyGrid."""
-        head, (height, width) = header_at(time_ns, frame), grid.occupancy.shape
+        head = header_at(time_ns, frame)
+        height, width = grid.occupancy.shape
         origin = pose_message(*grid.origin)
         info = build("nav_msgs/MapMetaData", head.stamp, grid.resolution, width, height, origin)
         self.write(

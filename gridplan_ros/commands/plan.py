@@ -2,35 +2,66 @@
 
 import json
 from argparse import Namespace
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, fields, replace
+from typing import Any
 
 from gridplan_ros.commands.common import given, guide_files, tell
 from gridplan_ros.files import check_outputs
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.parameters import Parameters
+from gridplan_ros.plan import Plan, Stats, joined
 from gridplan_ros.planner import Planner, validate
 from gridplan_ros.warm_up import warm_up
 
 
 def run(arguments: Namespace) -> None:
     """Plan, and print the path's figures or all of it."""
-    values, grid = given(arguments), GridMap.load(arguments.map)
+    values = given(arguments)
+    grid = GridMap.load(arguments.map)
     parameters = Parameters(**values)
     check_outputs([arguments.plot], files_of(arguments.map) + guide_files([parameters.guide]))
     validate(parameters, grid)
     warm_up(tell)
     planner = Planner(grid, **values)
-    plan = planner.plan(arguments.start, arguments.goal)
+    legs = planner.plan_through(arguments.start, arguments.goals)
+    plan = _whole(legs)
     summary = f"{plan.length:.2f} m, cost {plan.cost:.2f}, planned in {plan.stats.total_ms:.2f} ms"
     if arguments.plot:
         from gridplan_ros.evaluation.plots import plan_figure, save
 
-        heat = planner.heat_map(arguments.start, arguments.goal)
+        heat = None if legs[1:] else planner.heat_map(arguments.start, arguments.goals[0])
         save(plan_figure(grid, heat, plan.poses, summary), arguments.plot)
     if arguments.json:
-        print(json.dumps(asdict(plan) | {"poses": plan.poses.tolist()}))
+        about_legs = {"legs": [_as_json(leg) for leg in legs]} if legs[1:] else {}
+        print(json.dumps(_as_json(plan) | about_legs))
         return
     print(f"{len(plan.poses)} poses, {summary}")
-    if plan.goal_moved:
-        print("The goal is blocked, so the path ends at ({:.3f}, {:.3f}).".format(*plan.poses[-1]))
+    for number, leg in enumerate(legs, 1):
+        if leg.goal_moved:
+            x, y, _ = leg.poses[-1]
+            goal, part = (f"Goal {number}", "its leg") if legs[1:] else ("The goal", "the path")
+            print(f"{goal} is blocked, so {part} ends at ({x:.3f}, {y:.3f}).")
+
+
+def _whole(legs: Sequence[Plan]) -> Plan:
+    """The legs of a route as one plan. Counts and times add up."""
+    if len(legs) == 1:
+        return legs[0]
+    totals: dict[str, Any] = {}
+    for field in fields(Stats):
+        values = [getattr(leg.stats, field.name) for leg in legs]
+        totals[field.name] = any(values) if isinstance(field.default, bool) else sum(values)
+    return replace(
+        legs[-1],
+        poses=joined(legs),
+        length=sum(leg.length for leg in legs),
+        cost=sum(leg.cost for leg in legs),
+        goal_moved=any(leg.goal_moved for leg in legs),
+        stats=Stats(**totals),
+    )
+
+
+def _as_json(plan: Plan) -> dict[str, Any]:
+    return asdict(plan) | {"poses": plan.poses.tolist()}

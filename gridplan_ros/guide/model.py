@@ -1,4 +1,4 @@
-"""Step 4: a guide's ONNX file, and inference on the CPU."""
+"""A guide's ONNX file, and inference on the CPU."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -28,6 +28,8 @@ def metadata(tile_size: int) -> dict[str, str]:
 
 def cpu_session(model: Path | bytes) -> onnxruntime.InferenceSession:
     """A session on the calling thread alone, so nothing spins against the robot's controller."""
+    # The package's switch in the environment comes too late if ONNX Runtime was imported first.
+    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4

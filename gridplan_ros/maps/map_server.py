@@ -2,7 +2,6 @@
 
 import math
 import os
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,12 +9,13 @@ from typing import Any, TypeVar
 import numpy as np
 import yaml
 from numpy.typing import NDArray
-from PIL import Image
 
 from gridplan_ros.errors import MapError
-from gridplan_ros.maps.cells import MAX_CELLS, OCCUPIED, UNKNOWN_OCCUPANCY, check_size
+from gridplan_ros.maps.cells import OCCUPIED, UNKNOWN_OCCUPANCY
+from gridplan_ros.maps.images import WHITE, read_image
+from gridplan_ros.yaml_files import read_yaml
 
-MAX_YAML_BYTES = 1_000_000
+MAX_YAML_VALUES = 10_000
 SAVED_UNKNOWN = 205  # the grey that map savers write for unknown cells
 
 Map = TypeVar("Map")
@@ -27,13 +27,12 @@ def read_map(path: str | os.PathLike[str], kind: Callable[[Any, Any, Any], Map])
     try:
         fields = _read_fields(file)
         table = _occupancy_of_grey(fields)
-        resolution, origin = _field(fields, "resolution"), _field(fields, "origin")
-        if not isinstance(origin, list):
-            raise MapError(f"'origin' must be a list [x, y, yaw], not {origin!r}")
-        grey, transparent = _read_image(_image_path(file, fields))
-        occupancy = table[grey[::-1]]
-        if transparent is not None:
-            occupancy[transparent[::-1]] = UNKNOWN_OCCUPANCY
+        resolution = _field(fields, "resolution")
+        origin = _origin(fields)
+        picture = read_image(_image_path(file, fields))
+        occupancy = table[picture.grey[::-1]]
+        if picture.transparent is not None:
+            occupancy[picture.transparent[::-1]] = UNKNOWN_OCCUPANCY
         return kind(occupancy, resolution, origin)
     except MapError as error:
         raise MapError(f"{file}: {error}") from None
@@ -50,13 +49,11 @@ def _image_path(file: Path, fields: dict[str, Any]) -> Path:
 
 def _read_fields(file: Path) -> dict[str, Any]:
     try:
-        if file.stat().st_size > MAX_YAML_BYTES:
-            raise MapError("over 1 MB, so not a map's YAML file; give the YAML, not the image")
         # Every value stays text until its field says what it is, as in map_server's reader.
-        fields = yaml.load(file.read_bytes(), yaml.BaseLoader)
+        fields = read_yaml(file, MAX_YAML_VALUES)
     except OSError as error:
         raise MapError(f"cannot be read: {error.strerror}") from None
-    except (yaml.YAMLError, RecursionError) as error:
+    except yaml.YAMLError as error:
         raise MapError(f"not a map's YAML file: {error}") from None
     if not isinstance(fields, dict):
         raise MapError("not a map's YAML file: it has no 'key: value' fields")
@@ -67,6 +64,18 @@ def _field(fields: dict[str, Any], key: str) -> Any:
     if fields.get(key, "") == "":
         raise MapError(f"the field '{key}' is missing")
     return fields[key]
+
+
+def _origin(fields: dict[str, Any]) -> list[Any]:
+    origin = _field(fields, "origin")
+    if not isinstance(origin, list):
+        raise MapError(f"'origin' must be a list [x, y, yaw], not {origin!r}")
+    if len(origin) == 3 and str(origin[2]).lower().lstrip("+-.") == "nan":
+        raise MapError(
+            f"the yaw in 'origin' is {origin[2]}, which map_server cannot use either. A saver "
+            "writes that for a map with no valid orientation: put 0 if the map is not rotated"
+        )
+    return origin
 
 
 def _threshold(fields: dict[str, Any], key: str) -> np.float32:
@@ -90,18 +99,19 @@ def _negate(fields: dict[str, Any]) -> bool:
 def _occupancy_of_grey(fields: dict[str, Any]) -> NDArray[np.int8]:
     """The cell value of each of the 256 greys, in map_server's single-precision arithmetic."""
     mode = str(fields.get("mode", "trinary")).lower()
-    grey = np.arange(256)
+    grey = np.arange(WHITE + 1)
     if mode == "raw":
         return np.where(grey <= OCCUPIED, grey, UNKNOWN_OCCUPANCY).astype(np.int8)
     if mode not in ("trinary", "scale"):
         raise MapError(f"'mode' must be trinary, scale or raw, not {mode!r}")
-    free, occupied = _threshold(fields, "free_thresh"), _threshold(fields, "occupied_thresh")
+    free = _threshold(fields, "free_thresh")
+    occupied = _threshold(fields, "occupied_thresh")
     if free > occupied:
         raise MapError(f"'free_thresh' ({free:g}) is above 'occupied_thresh' ({occupied:g})")
     negate = _negate(fields)
-    shade = grey.astype(np.float32) / np.float32(255)
+    shade = grey.astype(np.float32) / np.float32(WHITE)
     chance = shade if negate else 1 - shade
-    table = np.full(256, UNKNOWN_OCCUPANCY, np.int8)
+    table = np.full(len(grey), UNKNOWN_OCCUPANCY, np.int8)
     if mode == "scale":
         between = (chance > free) & (chance < occupied)
         table[between] = np.floor((chance[between] - free) / (occupied - free) * 100 + 0.5)
@@ -110,26 +120,3 @@ def _occupancy_of_grey(fields: dict[str, Any]) -> NDArray[np.int8]:
     if mode == "trinary" and not negate and table[SAVED_UNKNOWN] == 0:
         table[SAVED_UNKNOWN] = UNKNOWN_OCCUPANCY
     return table
-
-
-def _read_image(file: Path) -> tuple[NDArray[np.uint8], NDArray[np.bool_] | None]:
-    """The image's greys, top row first, and which pixels are not fully opaque."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # our limit is higher
-            image = Image.open(file)
-        with image:
-            check_size(*image.size)
-            if image.mode.startswith("I"):  # 16 bits a pixel, which convert() would clip
-                return (np.asarray(image) // 257).astype(np.uint8), None
-            if not image.has_transparency_data:
-                return np.asarray(image.convert("L")), None
-            pixels = np.asarray(image.convert("RGBA").convert("LA"))
-            return pixels[..., 0], pixels[..., 1] < 255
-    except MapError:
-        raise
-    except Image.DecompressionBombError:
-        raise MapError(f"the image {file} is too large: the limit is {MAX_CELLS:,} cells") from None
-    except (OSError, ValueError, SyntaxError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise MapError(f"the image {file} cannot be read: {reason}") from None

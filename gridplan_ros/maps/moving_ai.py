@@ -10,7 +10,8 @@ from gridplan_ros.errors import MapError
 from gridplan_ros.maps.cells import MAX_CELLS, OCCUPIED, check_size
 from gridplan_ros.maps.grid import GridMap
 
-PASSABLE, BLOCKED = ".GS", "@OTW"
+PASSABLE = ".GS"
+BLOCKED = "@OTW"
 
 
 class Scenario(NamedTuple):
@@ -55,33 +56,51 @@ def read_grid(file: Path) -> GridMap:
 
 def read_scenarios(file: Path) -> tuple[Path, GridMap, list[Scenario]]:
     """A `.scen` file, with the map that it names, which lies beside it or where it says."""
-    rows = [(k, line) for k, line in _lines(file) if not line.lower().startswith("version")]
-    parsed = []
-    for number, line in rows:
-        try:
-            named, *cells, optimum = line.split(maxsplit=1)[1].rsplit(maxsplit=7)
-            width, height, *ends = map(int, cells)
-            if len(ends) != 4 or not 0 <= float(optimum) < math.inf:
-                raise ValueError
-        except (ValueError, IndexError):
-            raise MapError(
-                f"{file}, line {number}: expected bucket, map, width, height, start x and y, "
-                "goal x and y, and length, parted by tabs or spaces"
-            ) from None
-        parsed.append((number, (named.replace("\\", "/"), height, width), ends, float(optimum)))
-    if not parsed:
+    entries = [
+        _entry(file, number, line)
+        for number, line in _lines(file)
+        if not line.lower().startswith("version")
+    ]
+    if not entries:
         raise MapError(f"{file} has no scenarios")
-    first = parsed[0][1]
-    places = (file.parent / Path(first[0]).name, file.parent / first[0], file.with_suffix(""))
+    map_name = entries[0].map_name
+    places = (file.parent / Path(map_name).name, file.parent / map_name, file.with_suffix(""))
     map_file = next((place for place in places if place.is_file()), places[0])
-    grid, scenarios = read_grid(map_file), []
-    for number, about, (x0, y0, x1, y1), length in parsed:
-        height, width = grid.occupancy.shape
-        inside = min(x0, y0, x1, y1) >= 0 and max(x0, x1) < width and max(y0, y1) < height
-        if about != (first[0], height, width) or not inside:
+    grid = read_grid(map_file)
+    height, width = grid.occupancy.shape
+    scenarios = []
+    for entry in entries:
+        inside = all(0 <= x < width and 0 <= y < height for x, y in entry.ends)
+        if entry.map_name != map_name or entry.shape != (height, width) or not inside:
             raise MapError(
-                f"{file}, line {number}: does not fit {map_file.name}, {width} x {height}"
+                f"{file}, line {entry.line}: does not fit {map_file.name}, {width} x {height}"
             )
-        start, goal = (x0 + 0.5, height - y0 - 0.5), (x1 + 0.5, height - y1 - 0.5)
-        scenarios.append(Scenario(start, goal, length))
+        start, goal = ((x + 0.5, height - y - 0.5) for x, y in entry.ends)
+        scenarios.append(Scenario(start, goal, entry.optimum))
     return map_file, grid, scenarios
+
+
+class _Entry(NamedTuple):
+    """A line of a `.scen` file."""
+
+    line: int
+    map_name: str
+    shape: tuple[int, int]  # height, width
+    ends: list[tuple[int, int]]  # each a column, and a row from the top
+    optimum: float
+
+
+def _entry(file: Path, number: int, line: str) -> _Entry:
+    try:
+        _bucket, rest = line.split(maxsplit=1)
+        map_name, *integers, length = rest.rsplit(maxsplit=7)  # the name may have spaces
+        width, height, start_x, start_y, goal_x, goal_y = map(int, integers)
+        if not 0 <= float(length) < math.inf:
+            raise ValueError
+    except ValueError:
+        raise MapError(
+            f"{file}, line {number}: expected bucket, map, width, height, start x and y, "
+            "goal x and y, and length, parted by tabs or spaces"
+        ) from None
+    ends = [(start_x, start_y), (goal_x, goal_y)]
+    return _Entry(number, map_name.replace("\\", "/"), (height, width), ends, float(length))
