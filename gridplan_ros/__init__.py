@@ -12,6 +12,7 @@ from gridplan_ros.errors import (
     MapError,
     NoPath,
     ParameterError,
+    PlanningCancelled,
     PlanningError,
     PlanningTimeout,
     StartOccupied,
@@ -19,11 +20,14 @@ from gridplan_ros.errors import (
 )
 
 if TYPE_CHECKING:
+    from gridplan_ros.limits import CancelFlag
     from gridplan_ros.maps.grid import GridMap
     from gridplan_ros.plan import Plan
     from gridplan_ros.planner import Planner
+    from gridplan_ros.trip import Trip
 
 __all__ = [
+    "CancelFlag",
     "GoalOccupied",
     "GoalOutsideMap",
     "GridMap",
@@ -34,17 +38,25 @@ __all__ = [
     "ParameterError",
     "Plan",
     "Planner",
+    "PlanningCancelled",
     "PlanningError",
     "PlanningTimeout",
     "StartOccupied",
     "StartOutsideMap",
+    "Trip",
 ]
 
 # Unless this is set before it loads, ONNX Runtime stores a device id and reports to Microsoft.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Imported on first use, so that `gridplan --help` loads neither numpy nor numba.
-_LAZY = {"GridMap": "maps.grid", "Plan": "plan", "Planner": "planner"}
+_LAZY = {
+    "CancelFlag": "limits",
+    "Trip": "trip",
+    "GridMap": "maps.grid",
+    "Plan": "plan",
+    "Planner": "planner",
+}
 
 
 def __getattr__(name: str) -> Any:

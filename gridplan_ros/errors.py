@@ -54,3 +54,7 @@ class TransformError(PlanningError):
 
 class PlanningTimeout(PlanningError):
     """Planning took longer than `max_planning_time`."""
+
+
+class PlanningCancelled(PlanningError):
+    """The query's `CancelFlag` was set."""

@@ -1,13 +1,15 @@
-"""What the searches share: the priority queue and the distance heuristic."""
+"""What the searches share: the eight steps, the distance heuristic and the priority queue."""
 
 import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.jit import inlined
+from gridplan_ros.jit import inlined, kernel
 
+# East, north, west and south. Step STRAIGHT + k is the diagonal between steps k and k + 1.
 STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))
+STRAIGHT = 4
 SQRT2 = math.sqrt(2)
 
 # A heuristic scaled by this breaks ties towards the goal, and costs at most that factor.
@@ -22,7 +24,7 @@ MOST_NEIGHBOURS = 32  # of a region or a patch: 4 in each of the 8 directions
 @inlined
 def step_length(k: int) -> float:
     """The length of STEPS[k]."""
-    return 1.0 if k < 4 else SQRT2
+    return 1.0 if k < STRAIGHT else SQRT2
 
 
 @inlined
@@ -33,9 +35,18 @@ def octile(dx: float, dy: float) -> float:
 
 
 @inlined
-def with_room(heap: NDArray[np.int64], size: int) -> NDArray[np.int64]:
-    """The heap, or a longer copy if one more node's neighbours might not fit."""
-    return heap if size + MOST_NEIGHBOURS < len(heap) else np.concatenate((heap, heap))
+def is_crowded(heap: NDArray[np.int64], size: int) -> bool:
+    """Whether one more node's neighbours might not fit."""
+    return size + MOST_NEIGHBOURS >= len(heap)
+
+
+@kernel
+def doubled(heap: NDArray[np.int64]) -> NDArray[np.int64]:
+    """A copy with twice the room."""
+    longer = np.empty(2 * len(heap), np.int64)
+    for k in range(len(heap)):
+        longer[k] = heap[k]
+    return longer
 
 
 @inlined
@@ -49,7 +60,9 @@ def push(heap: NDArray[np.int64], size: int, priority: float, node: int | np.int
 def pop(heap: NDArray[np.int64], size: int) -> tuple[int, int]:
     """Remove the node of least priority, and return it with the new size."""
     # The hole sinks to a leaf with no unpredictable branch, and the last entry rises from there.
-    top, hole = heap[1], 1
+    # Here and in other inner loops, an unsigned index spares numba its test for a negative one.
+    top = heap[1]
+    hole = 1
     while 2 * hole < size:
         child = 2 * hole
         child += heap[np.uint64(child + 1)] < heap[np.uint64(child)]

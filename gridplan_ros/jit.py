@@ -41,12 +41,20 @@ def kernel(function: Function) -> Function:
 
     It must not return a NamedTuple to Python: numba crashes on that if a signal came meanwhile.
     """
-    return _compiled(function, forceinline=False)
+    return _compiled(function, forceinline=False, _nrt=True)
 
 
 def inlined(function: Function) -> Function:
-    """A kernel that is merged into the inner loops of the kernels that call it."""
-    return _compiled(function, forceinline=True)
+    """A small kernel that is merged into its callers. It may neither make nor return an array.
+
+    In exchange it counts no references, so passing it a tuple of arrays costs nothing.
+    """
+    return _compiled(function, forceinline=True, _nrt=False)
+
+
+def leaf(function: Function) -> Function:
+    """A kernel that neither makes nor returns an array, but is too large to merge into callers."""
+    return _compiled(function, forceinline=False, _nrt=False)
 
 
 def is_cached(function: Any) -> bool:
@@ -99,8 +107,8 @@ class _ForgivingCache(FunctionCache):
             super().save_overload(sig, data)
 
 
-def _compiled(function: Function, forceinline: bool) -> Function:
-    compiler = numba.njit(nogil=True, error_model="numpy", forceinline=forceinline)
+def _compiled(function: Function, **options: Any) -> Function:
+    compiler = numba.njit(nogil=True, error_model="numpy", **options)
     dispatcher: Any = compiler(function)
     if CACHE_FOLDER is not None:
         file = Path(str(sys.modules[function.__module__].__file__))

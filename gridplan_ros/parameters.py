@@ -10,6 +10,8 @@ from gridplan_ros.errors import ParameterError
 # For a Nav2 costmap. Like Nav2's planners, these cross unknown space but prefer a known way.
 ON_A_COSTMAP: dict[str, Any] = {"inflate": False, "allow_unknown": True, "unknown_cost": 252}
 
+DEFAULT_SPACING = 0.05  # metres
+
 
 def parameter(default: Any, doc: str, limits: tuple[float, float] | None = None) -> Any:
     """Declare one field of a `Checked` dataclass. The default's type is the parameter's type."""
@@ -39,7 +41,9 @@ class Checked:
 class Parameters(Checked):
     """The keyword arguments of `Planner`."""
 
-    guide: str = parameter("attention_unet", "attention_unet, pix2pix, none, or an ONNX file.")
+    guide: str = parameter(
+        "attention_unet", "attention_unet, pix2pix, formula, exact, none, or an ONNX file."
+    )
     guide_weight: float = parameter(
         1.15,
         "Weight on the guide's cost-to-go in the route search. 0 ignores the guide.",
@@ -49,7 +53,7 @@ class Parameters(Checked):
         1.0, "Weight on the distance to the goal in the route search (weighted A*).", (0, 100)
     )
     robot_radius: float = parameter(
-        0.22, "Metres. Cells this close to an obstacle are blocked.", (0, 50)
+        0.22, "Metres that the path keeps from obstacles and from unknown space.", (0, 50)
     )
     inflation_radius: float = parameter(
         0.7, "Metres. Cells this close to an obstacle carry a cost.", (0, 50)
@@ -71,12 +75,15 @@ class Parameters(Checked):
     tolerance: float = parameter(
         0.5, "Metres that a blocked goal may be moved, never through a wall.", (0, 100)
     )
-    pose_spacing: float = parameter(
-        0.0, "Most metres between poses. 0 means one cell, but at least 0.1 m.", (0, 1000)
-    )
+    pose_spacing: float = parameter(0.0, "Most metres between poses. 0 means 0.05 m.", (0, 1000))
     max_planning_time: float = parameter(
         0.0, "Seconds after which a plan fails with PlanningTimeout. 0 means never.", (0, 86400)
     )
+
+    @property
+    def spacing(self) -> float:
+        """The most metres between poses."""
+        return self.pose_spacing or DEFAULT_SPACING
 
     def __post_init__(self) -> None:
         super().__post_init__()

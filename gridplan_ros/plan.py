@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.progress import length_of
+
 NO_POSES = np.empty((0, 3))
+TOO_SHORT_TO_FACE = 0.05  # metres; the direction of so short a trip is noise
 
 
 @dataclass
@@ -15,6 +18,7 @@ class Stats:
 
     route_expansions: int = 0  # regions expanded by the guided search
     route_regions: int = 0  # regions on its route, the fewest it could have expanded
+    rival_expansions: int = 0  # regions expanded to widen the corridor beyond the route
     refine_expansions: int = 0  # cells expanded in the corridor
     guided: bool = False  # whether the guide was consulted
     kept_previous: bool = False
@@ -48,6 +52,8 @@ def poses_along(
     poses[:-1, 2] = np.arctan2(steps[:, 1], steps[:, 0])
     if len(poses) > 1:
         poses[-1, 2] = poses[-2, 2]
+    if first_yaw is not None and length_of(points) < TOO_SHORT_TO_FACE:
+        poses[:, 2] = first_yaw
     if first_yaw is not None:
         poses[0, 2] = first_yaw
     if last_yaw is not None:

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gridplan_ros.collision.disc import safe_cost
-from gridplan_ros.jit import CACHE_FOLDER, is_cached
+from gridplan_ros.jit import CACHE_FOLDER, is_cached, kernel
 from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planner import Planner
+from gridplan_ros.progress import ahead
+from gridplan_ros.trip import Trip
 
 
 def warm_up(tell: Callable[[str], object]) -> None:
@@ -16,15 +17,28 @@ def warm_up(tell: Callable[[str], object]) -> None:
     compiling = "Compiling the planner's kernels. This takes about half a minute,"
     if CACHE_FOLDER is None:
         tell(f"{compiling} at every start until NUMBA_CACHE_DIR names a folder that is writable.")
-    elif not is_cached(safe_cost):
+    elif not is_cached(_is_compiled):
         tell(f"{compiling} once per install.")
-    occupancy = np.zeros((80, 160), np.int8)
-    planner = Planner(GridMap(occupancy, 0.1))
-    occupancy[:60, 40] = OCCUPIED
+    occupancy = np.zeros((160, 320), np.int8)
+    planner = Planner(GridMap(occupancy, 0.1), guide="formula")
+    occupancy[:120, 40] = OCCUPIED
     planner.update(GridMap(occupancy, 0.1))
-    band, behind_wall, on_wall = (3.9, 0.5), (7.5, 1.0), (4.05, 5.0)
-    plan = planner.plan(band, behind_wall)
-    planner.plan(band, behind_wall, previous=plan)
-    planner.heat_map(band, behind_wall)
-    planner.plan(behind_wall, on_wall)
-    planner.plan((0.5, 0.5), (1.5, 1.5))
+    beside_wall, behind_wall, on_wall = (3.9, 0.5), (27.5, 1.0), (4.05, 5.0)
+    plan = planner.plan(beside_wall, behind_wall)
+    planner.plan(beside_wall, (27.6, 1.0), previous=plan)
+    planner.heat_map(beside_wall, behind_wall)
+    planner.plan((7.5, 1.0), on_wall)
+    ahead(plan.poses, beside_wall)
+    planner.cost_of(plan.poses)
+    trip = Trip()
+    trip.set_goal(behind_wall)
+    trip.follow(planner, (1.0, 1.0))
+    trip.follow(planner, (1.1, 1.0))
+    planner.plan((20.0, 5.0), (21.0, 6.0))
+    _is_compiled()
+
+
+@kernel
+def _is_compiled() -> bool:
+    """It is compiled last, and its cache depends on all that this file imports."""
+    return True

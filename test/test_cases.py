@@ -11,9 +11,9 @@ from gridplan_ros import GridMap, Planner
 from gridplan_ros.evaluation.metrics import measure
 from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.evaluation.workloads import random_queries
+from gridplan_ros.geometry import moved
 from gridplan_ros.guide.model import Guide
 from gridplan_ros.plan import joined
-from gridplan_ros.robot.messages import moved
 from support import OFFICE, POINT_ROBOT, STORED, constant_guide, room
 
 WALL = (5, 0, 5.1, 4)
@@ -99,7 +99,7 @@ def test_a_start_in_the_band_leaves_it_first():
     assert planner.is_safe(plan.poses[1:])
     assert not planner.is_safe([(4.92, 1), (4.92, 3), (4, 3)])  # along the wall is not a way out
     with pytest.raises(gp.StartOccupied, match="on an obstacle"):
-        planner.plan((5.05, 1), (9, 1))
+        Planner(room(10, 6, (4, 0, 6, 4))).plan((5, 1), (9, 1))
 
 
 def test_the_way_out_does_not_squeeze_through_a_crack():
@@ -123,7 +123,7 @@ def test_ends_off_the_map_or_not_finite_are_named(bad):
 def test_unknown_space_is_refused_unless_allowed():
     grid = room(10, 6, (5, 0, 10, 6, -1))
     with pytest.raises(gp.GoalOccupied, match="allow_unknown"):
-        Planner(grid).plan((1, 1), (5.1, 1))
+        Planner(grid).plan((1, 1), (5.6, 1))
     assert Planner(grid, allow_unknown=True).plan((1, 1), (9, 1)).cost == pytest.approx(8)
 
 
@@ -141,7 +141,7 @@ def test_the_path_keeps_off_the_walls_of_a_wide_corner():
 def test_a_serpentine_has_no_iteration_cap():
     cells = np.zeros((601, 600), np.int8)
     cells[1::4, :-1] = cells[3::4, 1:] = 100
-    plan = Planner(GridMap(cells, 1), **POINT_ROBOT).plan((0.5, 0.5), (0.5, 600.5))
+    plan = Planner(GridMap(cells, 1), **POINT_ROBOT, pose_spacing=1).plan((0.5, 0.5), (0.5, 600.5))
     assert plan.length == pytest.approx(300 * 599 + 600, rel=0.01)
 
 
@@ -171,7 +171,7 @@ def test_a_short_trip_does_the_same_work_on_a_huge_map():
 def test_legs_join_with_no_repeated_pose_and_no_kink():
     legs = Planner(room()).plan_through((1, 1), [(3, 2, 3.0), (3, 2, 1.0), (7, 4, 0.7)])
     poses = joined(legs)
-    assert np.hypot(*np.diff(poses[:, :2], axis=0).T).min() > 0.05
+    assert np.hypot(*np.diff(poses[:, :2], axis=0).T).min() > 0.04
     np.testing.assert_allclose(poses[:, 2], [math.atan2(1, 2)] * (len(poses) - 1) + [0.7])
 
 
@@ -222,7 +222,7 @@ def test_a_long_thin_map_is_guided_in_memory_that_suits_its_cells(upright):
     grid, order = GridMap(cells.T if upright else cells, 0.05), -1 if upright else 1
     Planner(grid).plan((1000, 1)[::order], (1500, 1)[::order])
     tracemalloc.start()
-    plan = Planner(grid).plan((1, 1)[::order], (2499, 1)[::order])
+    plan = Planner(grid, pose_spacing=0.1).plan((1, 1)[::order], (2499, 1)[::order])
     peak, _ = tracemalloc.get_traced_memory()[1], tracemalloc.stop()
     assert plan.stats.guided
     assert plan.length == pytest.approx(2498, abs=2)

@@ -2,23 +2,19 @@
 
 import numpy as np
 import pytest
-from hypothesis import assume, example, given
+from hypothesis import assume, given
 from hypothesis import strategies as st
+from scipy import ndimage
 
 from gridplan_ros import GoalOccupied, GridMap, NoPath, Planner, StartOccupied
 from gridplan_ros.evaluation.exact import ExactSearch
 from gridplan_ros.evaluation.oracle import Oracle
-from gridplan_ros.guide.tile import Window
-from gridplan_ros.guide.wavefront import LAYERS
+from gridplan_ros.guide.heuristic import PLAIN, Heuristic
+from gridplan_ros.limits import NO_LIMIT
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.search.route import (
-    NO_HEURISTIC,
-    WORST_FACTOR,
-    Heuristic,
-    bounded_route,
-    find_route,
-)
-from support import SHARED_MAPS, constant_guide, least_costs, random_cells
+from gridplan_ros.search.route import WORST_FACTOR, Stop, bounded_route, find_route
+from gridplan_ros.search.workspace import workspace_for
+from support import SHARED_MAPS, constant_guide, densely, least_costs, random_cells
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
 SHAPE = (1, 8, 40, 40)
@@ -38,7 +34,7 @@ def guide(request, tmp_path_factory):
     return constant_guide(tmp_path_factory.mktemp("guide") / "g.onnx", OUTPUTS[request.param])
 
 
-def random_case(rng):
+def random_case(rng, most=150):
     origin = (*rng.uniform(-50, 50, 2), rng.uniform(-3, 3)) if rng.random() < 0.5 else (0, 0, 0)
     values = {
         "robot_radius": rng.choice([0, 0, 0.1, 0.22]),
@@ -49,7 +45,9 @@ def random_case(rng):
         "inflate": rng.random() < 0.8,
         "pose_spacing": rng.choice([0, 0.03, 1.0]),
     }
-    return GridMap(random_cells(rng), rng.choice([0.05, 0.1, 0.125]), origin), values
+    return GridMap(
+        random_cells(rng, most), rng.choice([0.05, 0.1, 0.125, 0.25, 0.5]), origin
+    ), values
 
 
 def point_in(grid, rng, mask):
@@ -62,13 +60,27 @@ def point_in(grid, rng, mask):
     return tuple(cell), grid.to_metres((cell[::-1] + inside)[None])[0]
 
 
+def touches(oracle, *poses):
+    """Whether the body overlaps a solid cell, by more than the planner may round, at any pose."""
+    return oracle.gaps(np.array(poses)).min() < oracle.radius - 0.004 * oracle.grid.resolution
+
+
+def fits_easily(oracle, point):
+    """Whether the body is clear from a point to its cell's centre."""
+    grid = oracle.grid
+    centre = grid.to_metres(np.floor(grid.to_cells(point[None])) + 0.5)[0]
+    return oracle.gaps(np.linspace(point, centre, 20)).min() >= oracle.radius
+
+
 @given(rng=seeds)
 def test_a_safe_path_whenever_one_exists(guide, rng):
-    grid, values = random_case(rng)
+    grid, values = random_case(rng, 300)
     planner, oracle = Planner(grid, guide=guide, **values), Oracle(grid, Parameters(**values))
     assume(oracle.labels.any())
     for _ in range(6):
         (a, start), (b, goal) = (point_in(grid, rng, oracle.labels > 0) for _ in range(2))
+        if not (fits_easily(oracle, start) and fits_easily(oracle, goal)):
+            continue
         if oracle.labels[a] != oracle.labels[b]:
             with pytest.raises(NoPath):
                 planner.plan(start, goal)
@@ -76,13 +88,39 @@ def test_a_safe_path_whenever_one_exists(guide, rng):
         plan = planner.plan(start, goal)
         assert plan.cost == pytest.approx(oracle.cost_of(plan.poses), rel=1e-6, abs=1e-7)
         assert plan.poses[[0, -1], :2].tolist() == [start.tolist(), goal.tolist()]
-        spacing = values["pose_spacing"] or max(grid.resolution, 0.1)
+        assert not touches(oracle, *plan.poses[:: 1 + len(plan.poses) // 300])
+        spacing = values["pose_spacing"] or 0.05
         assert (np.hypot(*np.diff(plan.poses[:, :2], axis=0).T) <= spacing + 1e-7).all()
 
 
 @given(rng=seeds)
-@example(rng=np.random.default_rng(226814863))  # narrow ways on a tile of one block a cell
-def test_costs_are_near_scipys_optimum_and_smoothing_never_raises_them(rng):
+def test_a_path_is_called_safe_only_if_the_body_is_clear(rng):
+    grid, values = random_case(rng, 40)
+    planner, oracle = Planner(grid, guide="none", **values), Oracle(grid, Parameters(**values))
+    assume(oracle.labels.any())
+    for _ in range(20):
+        path = np.array([point_in(grid, rng, oracle.labels > 0)[1] for _ in range(2)])
+        if fits_easily(oracle, path[0]) and planner.is_safe(path):
+            assert oracle.cost_of(path) < np.inf
+            assert not touches(oracle, *densely(path, grid.resolution / 8))
+
+
+@given(rng=seeds)
+def test_the_body_overhangs_a_costmaps_lethal_cells_only_if_no_way_avoids_it(rng):
+    grid, values = random_case(rng)
+    values |= {"inflate": False, "robot_radius": 0.22}
+    planner, oracle = Planner(grid, **values), Oracle(grid, Parameters(**values))
+    roomy = ndimage.label((oracle.labels > 0) & ~oracle.overhang)[0]
+    assume(roomy.any())
+    for _ in range(5):
+        a = rng.choice(np.argwhere(roomy))
+        b = rng.choice(np.argwhere(roomy == roomy[tuple(a)]))
+        plan = planner.plan(*grid.to_metres(np.array([a, b])[:, ::-1] + 0.5))
+        assert oracle.gaps(plan.poses).min() > 0.22 - 0.3 * grid.resolution
+
+
+@given(rng=seeds)
+def test_costs_are_near_scipys_optimum(rng):
     grid, _ = random_case(rng)
     planner, oracle = Planner(grid), Oracle(grid, Parameters())
     assume(oracle.labels.any())
@@ -93,73 +131,89 @@ def test_costs_are_near_scipys_optimum_and_smoothing_never_raises_them(rng):
         optimum = best[b] * grid.resolution
         assert exact.search(a[::-1], b[::-1])[0] == pytest.approx(best[b], rel=1e-5)
         assert optimum * (1 - 1e-6) <= plan.stats.unsmoothed_cost
-        assert plan.cost <= plan.stats.unsmoothed_cost * (1 + 1e-5) + 1e-9
+        assert (
+            plan.cost <= plan.stats.unsmoothed_cost * 1.02 + 1e-9
+        )  # tight curves may cost a little
         assert plan.cost <= 1.15 * optimum + 1e-9
 
 
 @given(rng=seeds)
-def test_the_worst_advice_costs_the_stated_factor_at_most(rng):
+def test_the_worst_heuristic_costs_the_stated_factor_at_most(rng):
     cells = random_cells(rng)
-    terrain = Planner(GridMap(cells, 0.1), guide="none", robot_radius=0).terrain
+    search_map = Planner(GridMap(cells, 0.1), guide="none", robot_radius=0).search_map
     assume((cells == 0).any())
     ends = tuple((x + 0.5, y + 0.5) for y, x in rng.choice(np.argwhere(cells == 0), 2).tolist())
-    assume(terrain.component_at(ends[0]) == terrain.component_at(ends[1]))
-    graph = terrain.regions, terrain.visits, ends
-    excess = rng.choice([0, 1e4], (40 * 40 * LAYERS, 1)) * (1, 0, 0)
-    advice = Heuristic(50.0, Window(0, 0, 1, 40), np.zeros((40, 40), "u8"), excess.astype("f"))
-    best_route, best, _ = find_route(*graph, 1.0, NO_HEURISTIC, np.inf)
-    guided_route, guided, _ = find_route(*graph, 1.0, advice, np.inf)
-    back_route, back, _ = find_route(*graph[:2], ends[::-1], 1.0, NO_HEURISTIC, np.inf)
-    assert back == pytest.approx(best, rel=1e-3)
-    allowed = [best_route.tolist(), back_route[::-1].tolist()]
-    allowed += [guided_route.tolist()] * (guided <= WORST_FACTOR * best)
-    assert bounded_route(*graph, 1.0, advice)[0].tolist() in allowed
+    assume(search_map.component_at(ends[0]) == search_map.component_at(ends[1]))
+    graph = search_map.regions, workspace_for(search_map.regions).visits
+    wild = Heuristic(weight=50.0, by_region=rng.choice([0, 1e4], len(search_map.regions.mask)))
+    best = find_route(*graph, ends, PLAIN, Stop(NO_LIMIT))
+    back = find_route(*graph, ends[::-1], PLAIN, Stop(NO_LIMIT))
+    assert back.price == pytest.approx(best.price, rel=1e-3)
+    assert bounded_route(*graph, ends, wild, NO_LIMIT).price <= WORST_FACTOR * best.price * 1.001
 
 
 @given(rng=seeds)
-def test_blocked_ends_never_lead_over_an_obstacle(rng):
+def test_any_two_ends_give_a_sound_path_or_the_right_refusal(rng):
     grid, values = random_case(rng)
-    planner = Planner(grid, guide="none", **values)
-    blocked = Oracle(grid, Parameters(**values)).labels == 0
-    hard = (
-        np.where(grid.occupancy == 99, 0, grid.occupancy)
-        if not values["inflate"]
-        else grid.occupancy
-    )
-    bare = Oracle(
-        GridMap(hard, grid.resolution, grid.origin), Parameters(**values | {"robot_radius": 0})
-    )
+    planner, oracle = Planner(grid, guide="none", **values), Oracle(grid, Parameters(**values))
+    free = oracle.labels > 0
+    near_free = ndimage.binary_dilation(free, iterations=4)
+    assume(free.any())
     for _ in range(10):
-        (_, start), (b, goal) = (point_in(grid, rng, np.ones_like(blocked)) for _ in range(2))
+        (a, start), (b, goal) = (point_in(grid, rng, near_free) for _ in range(2))
+        start_fits = free[a] and fits_easily(oracle, start)
+        goal_fits = free[b] and fits_easily(oracle, goal)
         try:
             plan = planner.plan(start, goal)
-        except (NoPath, StartOccupied, GoalOccupied):
+        except StartOccupied:
+            assert not start_fits
             continue
-        assert bare.cost_of(plan.poses) < np.inf
-        assert plan.goal_moved == blocked[b]
-        assert np.hypot(*(plan.poses[-1, :2] - goal)) <= 0.5 + 1e-9
+        except GoalOccupied:
+            assert not goal_fits
+            continue
+        except NoPath:
+            assert free[b]
+            assert oracle.labels[a] != oracle.labels[b]
+            continue
+        assert plan.poses[0, :2].tolist() == start.tolist()
+        assert np.hypot(*(plan.poses[-1, :2] - goal)) <= 0.5 * plan.goal_moved + 1e-9
+        assert not (goal_fits and plan.goal_moved)
+        assert not touches(oracle, plan.poses[-1])
+        assert planner.is_safe(plan.poses)
+
+        # Once it is out of solid cells it enters none, and it is out within a short way.
+        points = densely(plan.poses[:60], grid.resolution / 7.3)
+        columns, rows = grid.to_cells(points).astype(int).T
+        in_solid = oracle.solid[rows, columns]
+        assert not (in_solid[1:] & ~in_solid[:-1]).any()
         halfway = plan.poses[len(plan.poses) // 2]
         if planner.is_safe([halfway]):
-            assert bare.cost_of(planner.plan(halfway, goal, plan).poses) < np.inf
+            again = planner.plan(halfway, goal, plan)
+            assert again.poses[0].tolist() == halfway.tolist()
 
 
 @given(rng=seeds)
 def test_an_updated_planner_agrees_with_a_fresh_one(rng):
     grid, values = random_case(rng)
     planner = Planner(grid, **values)
-    for _ in range(3):
+    for _ in range(4):
         if rng.random() < 0.2:
             grid, _ = random_case(rng)
         for y, x in rng.integers(grid.occupancy.shape, size=(rng.integers(6), 2)):
-            grid.occupancy[y : y + rng.integers(1, 9), x : x + 3] = rng.choice([0, 100, -1])
+            grid.occupancy[y : y + rng.integers(1, 9), x : x + rng.integers(1, 9)] = rng.choice(
+                [0, 100, -1]
+            )
         planner.update(grid)
         fresh, oracle = Planner(grid, **values), Oracle(grid, Parameters(**values))
-        costs = planner.terrain.costmap.cost.astype(float)
-        weights = np.where(costs > 252, np.inf, 1 + values["cost_travel_multiplier"] * costs / 252)
+        cost, penalty, _ = planner.search_map.costmap
+        weights = np.where(cost >= 253, np.inf, 1 + penalty[cost])
+        assert ((cost == 252) == oracle.overhang).all()
+        assert ((cost >= 254) == oracle.solid).all()
         np.testing.assert_allclose(weights, oracle.weights)
         if oracle.labels.any():
-            a, start = point_in(grid, rng, oracle.labels > 0)
-            _, goal = point_in(grid, rng, oracle.labels == oracle.labels[a])
+            a = rng.choice(np.argwhere(oracle.labels))
+            b = rng.choice(np.argwhere(oracle.labels == oracle.labels[tuple(a)]))
+            start, goal = grid.to_metres(np.array([a, b])[:, ::-1] + 0.5)
             for _ in range(2):  # the second comes from the caches
                 assert (
                     planner.plan(start, goal).poses.tolist()

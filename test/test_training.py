@@ -88,9 +88,9 @@ def test_a_true_path_is_feasible_and_a_broken_one_is_not():
 
 def test_the_wavefronts_gradient_matches_a_finite_difference():
     torch.manual_seed(0)
-    terrain = Planner(GridMap.load(OFFICE), guide="none").terrain
-    goals = labels.random_places(terrain, np.random.default_rng(0))
-    samples = labels.labelled_tiles(terrain, goals, 40, [(0, 0, 1)])
+    search_map = Planner(GridMap.load(OFFICE), guide="none").search_map
+    goals = labels.random_places(search_map, np.random.default_rng(0))
+    samples = labels.labelled_tiles(search_map, goals, 40, [(0, 0, 1)])
     x, _ = pair({name: torch.from_numpy(array) for name, array in samples.items()})
     ease = (0.55 + 0.4 * torch.rand(1, 8, 40, 40)).requires_grad_()
     nudge = 1e-4 * torch.randn(1, 8, 40, 40).abs()

@@ -1,163 +1,179 @@
-"""Step 1: occupancy to costs, inflated as Nav2 does, and redone only where the map changed."""
+"""From a map's values to costs, for the chunks that changed.
+
+Costs decay with the distance between cell centres, as in Nav2. Whether the body fits is measured
+to the cells' edges. The inner loops are kept plain, so that they vectorise.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.errors import MapError
+from gridplan_ros.costmap.chunks import CHUNK, next_run
+from gridplan_ros.costmap.costs import UNKNOWN_COST
+from gridplan_ros.costmap.rules import CostRules, ValueRange
 from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.parameters import Parameters
 
-# Costs up to MAX_COST are free. The codes above it block, and have Nav2's values.
-MAX_COST = 252
-INSCRIBED = 253  # within the robot's radius of an obstacle
-OBSTACLE = 254
-UNKNOWN_COST = 255
-
-CHUNK = 32  # changes are tracked in squares of this many cells a side
-MAX_REACH = 1000  # cells of inflation
+Mask = NDArray[np.uint8]  # 0 or 1, over a box and a margin all round it
 
 
-class Costmap(NamedTuple):
-    """What the kernels know of the map. Lengths are in cells."""
+class _Box(NamedTuple):
+    """Cells from (left, bottom) up to but without (right, top)."""
 
-    cost: NDArray[np.uint8]  # [row, column]
-    slope: float  # a unit of length in a cell of cost c costs 1 + slope * c
-
-
-class CostRules(NamedTuple):
-    """The parameters as look-up tables."""
-
-    of_value: NDArray[np.uint8]  # by map value, read as uint8
-    of_squared_distance: NDArray[np.uint8]  # the last entry is for anything out of reach
-    reach: int  # cells
-
-
-def cost_rules(parameters: Parameters, resolution: float) -> CostRules:
-    """Tabulate the cost of each map value and of each distance from an obstacle."""
-    value = np.arange(256).astype(np.int8).astype(int)
-    if parameters.inflate:
-        of_value = np.where(value >= parameters.occupied_threshold, OBSTACLE, 0)
-        radius = max(parameters.robot_radius, parameters.inflation_radius)
-    else:
-        # The least cost that Nav2 publishes as this value.
-        published = 1 + np.ceil((value - 1) * 251 / 97)
-        of_value = np.select([value > 99, value == 99, value > 0], [OBSTACLE, INSCRIBED, published])
-        radius = 0.0
-    of_value[value < 0] = parameters.unknown_cost if parameters.allow_unknown else UNKNOWN_COST
-
-    slack = 1 + 1e-6  # so that 5 cells of 0.05 m are within 0.25 m, however they round
-    if radius / resolution > MAX_REACH:
-        raise MapError(
-            f"inflating by {radius:g} m takes over {MAX_REACH} cells at a resolution of "
-            f"{resolution:g} m; use a coarser map or a smaller radius"
-        )
-    reach = int(radius * slack / resolution)
-    metres = np.sqrt(np.arange((reach + 1) ** 2 + 1)) * resolution
-    beyond = np.maximum(metres - parameters.robot_radius, 0)
-    inflated = np.floor(MAX_COST * np.exp(-parameters.cost_scaling_factor * beyond))
-    inflated[metres <= parameters.robot_radius * slack] = INSCRIBED
-    inflated[metres > radius * slack] = 0
-    return CostRules(of_value.astype(np.uint8), inflated.astype(np.uint8), reach)
-
-
-def chunks(shape: tuple[int, ...], dirty: bool) -> NDArray[np.bool_]:
-    """One flag for each chunk of a map of this shape."""
-    return np.full((-(-shape[0] // CHUNK), -(-shape[1] // CHUNK)), dirty)
+    left: int
+    bottom: int
+    right: int
+    top: int
 
 
 @kernel
-def copy_changes(
-    values: NDArray[np.uint8], new: NDArray[np.uint8], reach: int, dirty: NDArray[np.bool_]
-) -> None:
-    """Make `values` equal `new`, and flag every chunk within `reach` of a changed cell."""
-    height, width = values.shape
-    for y in range(height):
-        row, new_row = values[y], new[y]
-        difference = np.uint8(0)
-        for x in range(width):
-            difference = np.uint8(difference | (row[x] ^ new_row[x]))
-        if difference == 0:
-            continue
-        flagged = 0  # this row has flagged the chunk columns before this one
-        for x in range(width):
-            if row[x] != new_row[x]:
-                row[x] = new_row[x]
-                last = min(x + reach, width - 1) // CHUNK
-                for i in range(max((x - reach) // CHUNK, flagged), last + 1):
-                    for j in range(
-                        max(y - reach, 0) // CHUNK, min(y + reach, height - 1) // CHUNK + 1
-                    ):
-                        dirty[j, i] = True
-                flagged = last + 1
-
-
-@kernel
-def paint(
+def inflate(
     cost: NDArray[np.uint8], values: NDArray[np.uint8], rules: CostRules, dirty: NDArray[np.bool_]
 ) -> None:
     """Recompute the costs of the dirty chunks, one horizontal run of chunks at a time."""
     height, width = values.shape
-    for j in range(dirty.shape[0]):
-        end = 0
-        for i in range(dirty.shape[1]):
-            if i < end or not dirty[j, i]:
-                continue
-            end = i + 1
-            while end < dirty.shape[1] and dirty[j, end]:
-                end += 1
-            rows = (j * CHUNK, min((j + 1) * CHUNK, height))
-            _paint_window(cost, values, rules, rows, (i * CHUNK, min(end * CHUNK, width)))
+    for j in range(len(dirty)):
+        begin, end = next_run(dirty[j], 0)
+        while begin < end:
+            right = min(end * CHUNK, width)
+            top = min((j + 1) * CHUNK, height)
+            _inflate_box(cost, values, rules, _Box(begin * CHUNK, j * CHUNK, right, top))
+            begin, end = next_run(dirty[j], end)
 
 
-@inlined
-def _paint_window(
-    cost: NDArray[np.uint8],
-    values: NDArray[np.uint8],
-    rules: CostRules,
-    rows: tuple[int, int],
-    columns: tuple[int, int],
+@kernel
+def _inflate_box(
+    cost: NDArray[np.uint8], values: NDArray[np.uint8], rules: CostRules, box: _Box
 ) -> None:
-    # The squared distance is the least dx² + dy² over the columns in reach, where dy is that
-    # column's distance to an obstacle. The inner loops are kept plain so that they vectorise.
-    of_value, of_squared_distance, reach = rules
-    count = columns[1] - columns[0]
-    vertical = _vertical_squares(values, rules, rows, columns)
-    nearest = np.empty(count, np.uint32)
-    for y in range(rows[0], rows[1]):
-        nearest[:] = len(of_squared_distance) - 1
-        line = vertical[y - rows[0]]
-        for dx in range(reach + 1):
-            left, right, across = line[reach - dx :], line[reach + dx :], np.uint32(dx * dx)
-            for x in range(count):
-                nearest[x] = min(nearest[x], np.uint32(min(left[x], right[x]) + across))
-        source, target = values[y, columns[0] :], cost[y, columns[0] :]
-        for x in range(count):
-            target[x] = max(of_value[source[x]], of_squared_distance[nearest[x]])
+    margin = rules.reach
+    for y in range(box.bottom, box.top):
+        source = values[y, box.left : box.right]
+        target = cost[y, box.left :]
+        for x in range(len(source)):
+            target[x] = rules.of_value[source[x]]
+    solid, has_obstacles = _mask(values, rules.obstacle_values, box, margin)
+    if has_obstacles and rules.inflation_reach:
+        _add_inflation(cost, _rows_to(solid, margin, rules.inflation_reach), rules, box)
+    unknown, has_unknown = _mask(values, rules.unknown_values, box, margin)
+    if has_unknown:
+        _drop_specks(unknown, rules.space_width)
+        for y in range(box.bottom, box.top):
+            space = unknown[y - box.bottom + margin, margin:]
+            _raise_where(cost[y, box.left : box.right], space, np.uint8(UNKNOWN_COST))
+        _raise_where(solid.ravel(), unknown.ravel(), np.uint8(1))
+    if (has_obstacles or has_unknown) and len(rules.body_rows) > 1:
+        _add_body(cost, _rows_to(solid, margin, len(rules.body_rows) - 1), rules, box)
+
+
+@kernel
+def _mask(
+    values: NDArray[np.uint8], wanted: ValueRange, box: _Box, margin: int
+) -> tuple[Mask, bool]:
+    """Which cells have a wanted value, and whether any has. Those off the map have not."""
+    height, width = values.shape
+    left, bottom = box.left - margin, box.bottom - margin
+    mask = np.zeros((box.top + margin - bottom, box.right + margin - left), np.uint8)
+    first, last = np.uint8(wanted[0]), np.uint8(wanted[1])
+    found = np.uint8(0)
+    for y in range(max(bottom, 0), min(box.top + margin, height)):
+        source = values[y, max(left, 0) : min(box.right + margin, width)]
+        target = mask[y - bottom, max(-left, 0) :]
+        for x in range(len(source)):
+            is_wanted = np.uint8((source[x] >= first) & (source[x] <= last))
+            target[x] = is_wanted
+            found = np.uint8(found | is_wanted)
+    return mask, bool(found)
+
+
+@kernel
+def _drop_specks(mask: Mask, width: int) -> None:
+    """Keep only the cells that lie in a full square of this width: a morphological opening."""
+    # As one long row. What wraps round a side lands too far out in the margin to matter.
+    cells = mask.ravel()
+    before = np.empty_like(cells)
+    for stride in (1, mask.shape[1]):
+        _copy(cells, before)
+        for step in range(1, width):
+            shifted = before[step * stride :]
+            for k in range(len(shifted)):
+                cells[k] &= shifted[k]
+            cells[len(shifted) :] = 0
+    for stride in (1, mask.shape[1]):
+        _copy(cells, before)
+        for step in range(1, width):
+            _raise_where(cells[step * stride :], before, np.uint8(1))
 
 
 @inlined
-def _vertical_squares(
-    values: NDArray[np.uint8], rules: CostRules, rows: tuple[int, int], columns: tuple[int, int]
-) -> NDArray[np.uint32]:
-    """Squared distances to obstacles along each column of the window, widened by the reach."""
-    reach = rules.reach
-    height, width = values.shape
-    lowest = np.int8(np.argmax(rules.of_value == OBSTACLE))  # obstacles are the values from here up
-    first, last = max(columns[0] - reach, 0), min(columns[1] + reach, width)
-    shape = (rows[1] - rows[0], columns[1] - columns[0] + 2 * reach)
-    squares = np.full(shape, (reach + 1) ** 2, np.uint32)
-    upwards = (max(rows[0] - reach, 0), rows[1], 1)
-    downwards = (min(rows[1] + reach, height) - 1, rows[0] - 1, -1)
+def _copy(source: NDArray[np.uint8], target: NDArray[np.uint8]) -> None:
+    for k in range(len(source)):
+        target[k] = source[k]
+
+
+@inlined
+def _raise_where(target: NDArray[np.uint8], mask: Mask, least: np.uint8) -> None:
+    for k in range(len(target)):
+        target[k] = max(target[k], least if mask[k] else np.uint8(0))
+
+
+@kernel
+def _rows_to(mask: Mask, margin: int, reach: int) -> NDArray[np.uint16]:
+    """How many rows each cell is from a marked one in its column, but at most reach + 1.
+
+    The result has the box's rows, and its columns with `reach` more on both sides.
+    """
+    height = mask.shape[0] - 2 * margin
+    width = mask.shape[1] - 2 * margin + 2 * reach
+    rows_to = np.full((height, width), reach + 1, np.uint16)
+    upwards = -reach, height, 1
+    downwards = height + reach - 1, -1, -1
     for begin, end, step in (upwards, downwards):
-        gap = np.full(last - first, reach + 1, np.uint32)
+        gap = np.full(width, reach + 1, np.uint16)
         for y in range(begin, end, step):
-            source = values[y, first:last]
-            for x in range(len(gap)):
-                gap[x] = np.uint32(0) if np.int8(source[x]) >= lowest else np.uint32(gap[x] + 1)
-            if rows[0] <= y < rows[1]:
-                line = squares[y - rows[0], first - columns[0] + reach :]
-                for x in range(len(gap)):
-                    line[x] = min(line[x], np.uint32(gap[x] * gap[x]))
-    return squares
+            marks = mask[y + margin, margin - reach :]
+            for x in range(width):
+                gap[x] = np.uint16(0) if marks[x] else np.uint16(gap[x] + 1)
+            if 0 <= y < height:
+                line = rows_to[y]
+                for x in range(width):
+                    line[x] = min(line[x], gap[x])
+    return rows_to
+
+
+@kernel
+def _add_inflation(
+    cost: NDArray[np.uint8], rows_to: NDArray[np.uint16], rules: CostRules, box: _Box
+) -> None:
+    # The squared distance is the least dx² + dy² over the columns in reach.
+    reach = rules.inflation_reach
+    nearest = np.empty(box.right - box.left, np.uint32)
+    squares = np.empty(rows_to.shape[1], np.uint32)
+    for y in range(box.bottom, box.top):
+        line = rows_to[y - box.bottom]
+        for x in range(len(line)):
+            squares[x] = np.uint32(line[x]) * np.uint32(line[x])
+        nearest[:] = len(rules.of_squared_distance) - 1
+        for dx in range(reach + 1):
+            left, right = squares[reach - dx :], squares[reach + dx :]
+            across = np.uint32(dx * dx)
+            for x in range(len(nearest)):
+                nearest[x] = min(nearest[x], np.uint32(min(left[x], right[x]) + across))
+        target = cost[y, box.left :]
+        for x in range(len(nearest)):
+            target[x] = max(target[x], rules.of_squared_distance[nearest[x]])
+
+
+@kernel
+def _add_body(
+    cost: NDArray[np.uint8], rows_to: NDArray[np.uint16], rules: CostRules, box: _Box
+) -> None:
+    reach = len(rules.body_rows) - 1
+    touches = np.empty(box.right - box.left, np.uint8)
+    for y in range(box.bottom, box.top):
+        line = rows_to[y - box.bottom]
+        touches[:] = 0
+        for dx, rows in enumerate(rules.body_rows):
+            left, right = line[reach - dx :], line[reach + dx :]
+            for x in range(len(touches)):
+                touches[x] |= np.uint8(min(left[x], right[x]) <= rows)
+        _raise_where(cost[y, box.left : box.right], touches, np.uint8(rules.body_cost))

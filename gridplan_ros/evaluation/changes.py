@@ -10,8 +10,7 @@ from dataclasses import asdict
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.costmap.inflation import INSCRIBED, MAX_COST, OBSTACLE, UNKNOWN_COST
-from gridplan_ros.costmap.search_map import InflatedMap
+from gridplan_ros.costmap.costs import MAX_COST
 from gridplan_ros.errors import PlanningError
 from gridplan_ros.evaluation.bench import peer_search
 from gridplan_ros.evaluation.metrics import Row
@@ -27,9 +26,7 @@ TRIP = 1.0  # metres
 
 def as_published(grid: GridMap, parameters: Parameters) -> GridMap:
     """The map inflated, with the values that Nav2 publishes a costmap in."""
-    values = (1 + 97 * (np.arange(256) - 1) // 251).astype(np.int8)
-    values[[0, INSCRIBED, OBSTACLE, UNKNOWN_COST]] = 0, 99, 100, -1
-    return GridMap(values[InflatedMap(grid, parameters).costmap.cost], grid.resolution, grid.origin)
+    return Planner(grid, **asdict(parameters) | {"guide": "none"}).costmap()
 
 
 def disturbed(costmap: GridMap, ends: NDArray[np.float64], rng: np.random.Generator) -> GridMap:

@@ -19,7 +19,7 @@ MOST_CLEARANCE = 2.0  # metres; no obstacle is looked for beyond this
 
 def measure(planner: Planner, poses: NDArray[np.float64]) -> Row:
     """A path's length, cost, least clearance in metres and total turning in radians."""
-    terrain, steps = planner.terrain, np.diff(poses[:, :2], axis=0)
+    terrain, steps = planner.search_map, np.diff(poses[:, :2], axis=0)
     lengths, resolution = np.hypot(*steps.T), planner.grid.resolution
     headings = np.unwrap(np.arctan2(steps[:, 1], steps[:, 0])[lengths > 1e-9])
     reach = MOST_CLEARANCE / resolution

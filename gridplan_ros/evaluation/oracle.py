@@ -1,32 +1,61 @@
 """The truth about a map, worked out with SciPy and with none of the planner's code."""
 
+import math
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.parameters import Parameters
 
 
 class Oracle:
-    """Each cell's cost per length (infinite if blocked), and which cells are connected."""
+    """Each cell's cost per length (infinite if blocked), and which cells are connected.
+
+    On a costmap that was inflated elsewhere, `overhang` marks the free cells from which the body
+    would cover a solid one.
+    """
 
     def __init__(self, grid: GridMap, parameters: Parameters) -> None:
-        self.grid, values, p = grid, grid.occupancy, parameters
-        if p.inflate:
-            walls = values >= p.occupied_threshold
-            metres = ndimage.distance_transform_edt(~walls) * grid.resolution
-            if not walls.any():
-                metres[:] = 1e9
-            decay = np.exp(-p.cost_scaling_factor * np.maximum(metres - p.robot_radius, 0))
-            cost = np.floor(252 * decay) * (metres <= p.inflation_radius * (1 + 1e-6))
-            blocked = metres <= p.robot_radius * (1 + 1e-6)
+        self.grid = grid
+        self.radius = parameters.robot_radius if parameters.inflate else 0.0
+        values = grid.occupancy
+        unknown = (values < 0) & (not parameters.allow_unknown)
+        walls = values >= (parameters.occupied_threshold if parameters.inflate else 100)
+        space_width = np.clip(math.ceil(0.2 / grid.resolution - 1e-6), 2, 32)
+        self.solid = walls | ndimage.binary_opening(unknown, np.ones((space_width, space_width)))
+        touching = _touching(self.solid, parameters.robot_radius / grid.resolution)
+        if parameters.inflate:
+            cost = _inflated(walls, grid.resolution, parameters)
+            blocked = touching | unknown
         else:
-            cost, blocked = (1 + np.ceil((values - 1.0) * 251 / 97)) * (values > 0), values >= 99
-        cost[values < 0] = np.maximum(cost[values < 0], p.unknown_cost)
-        self.weights = 1 + p.cost_travel_multiplier * cost / 252
-        self.weights[blocked | ((values < 0) & (not p.allow_unknown))] = np.inf
-        self.labels = ndimage.label(np.isfinite(self.weights))[0]
+            cost = (1 + np.ceil((values - 1.0) * 251 / 97)) * (values > 0)
+            blocked = (values >= 99) | unknown
+        cost[values < 0] = np.maximum(cost[values < 0], parameters.unknown_cost)
+        self.overhang = touching & ~blocked
+        cost[(cost == 251) | self.overhang] = 252
+        self.weights = 1 + parameters.cost_travel_multiplier * cost / 252
+        self.weights[blocked] = np.inf
+        self.labels = ndimage.label(~blocked)[0]
+
+    @cached_property
+    def _solid_edge(self) -> KDTree | None:
+        edge = self.solid & ~ndimage.binary_erosion(self.solid)
+        return KDTree(np.argwhere(edge)[:, ::-1] + 0.5) if edge.any() else None
+
+    def gaps(self, poses: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The metres from each pose to the nearest edge of an obstacle or of unknown space."""
+        if self._solid_edge is None:
+            return np.full(len(poses), np.inf)
+        points = self.grid.to_cells(poses[:, :2])
+        _, nearest = self._solid_edge.query(points, range(1, min(self._solid_edge.n, 24) + 1))
+        to_edges = np.maximum(np.abs(self._solid_edge.data[nearest] - points[:, None]) - 0.5, 0)
+        columns, rows = points.astype(int).T
+        cells = np.linalg.norm(to_edges, axis=2).min(1) * ~self.solid[rows, columns]
+        return np.asarray(cells * self.grid.resolution)
 
     def cost_of(self, poses: NDArray[np.float64]) -> float:
         """A path's cost in metres, from the pieces that the grid's lines cut it into.
@@ -49,3 +78,27 @@ class Oracle:
         if squeezed.any() or np.isinf(self.weights[y, x]).any():
             return np.inf
         return float(self.weights[y, x][1:-1] @ np.diff(ends)) * self.grid.resolution
+
+
+def _inflated(
+    walls: NDArray[np.bool_], resolution: float, parameters: Parameters
+) -> NDArray[np.float64]:
+    if not walls.any():
+        return np.zeros(walls.shape)
+    metres = ndimage.distance_transform_edt(~walls) * resolution
+    beyond = np.maximum(metres - parameters.robot_radius, 0)
+    cost = np.floor(252 * np.exp(-parameters.cost_scaling_factor * beyond))
+    return np.asarray(cost * (metres <= parameters.inflation_radius * (1 + 1e-6)))
+
+
+def _touching(solid: NDArray[np.bool_], radius: float) -> NDArray[np.bool_]:
+    """The cells whose centre is nearer than `radius` cells to a solid cell's edge."""
+    reach = int(radius) + 1
+    to_edge = np.maximum(np.abs(np.arange(-reach, reach + 1)) - 0.5, 0)
+    disc = np.hypot(to_edge, to_edge[:, None]) < radius * (1 - 1e-6)
+    touching = solid.copy()
+    padded = np.pad(solid, ((reach, reach), (0, 0)))
+    for dy, width in enumerate(disc.sum(1)):
+        if width:
+            touching |= ndimage.maximum_filter1d(padded[dy : dy + len(solid)], width, axis=1)
+    return touching

@@ -14,7 +14,7 @@ from gridplan_ros.bags.events import Event, events
 from gridplan_ros.bags.reader import Bag
 from gridplan_ros.bags.topics import choose
 from gridplan_ros.bags.writer import BagWriter
-from gridplan_ros.costmap.inflation import cost_rules
+from gridplan_ros.costmap.rules import cost_rules
 from gridplan_ros.errors import BagError, TransformError
 from gridplan_ros.evaluation.metrics import Row, failure, measure, over, timed_plan
 from gridplan_ros.evaluation.report import MOST_DRAWINGS, Backdrop, Report
@@ -96,7 +96,7 @@ class _Replay:
     """A goal stays open until a recorded plan answers it, or the next query begins."""
 
     def __init__(self, bag: Bag, parameters: Parameters, options: ReplayOptions) -> None:
-        self.scene = WorldState(lambda grid: cost_rules(parameters, grid.resolution))
+        self.scene = WorldState(lambda grid: cost_rules(parameters, grid))
         self.scene.frames = options.frames
         if options.grid is not None:
             self.scene.take_grid(options.grid, "map")

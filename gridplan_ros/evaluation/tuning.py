@@ -45,7 +45,7 @@ def compare(grid: GridMap, values: dict[str, Any], guide: Path) -> str:
 
 def site_queries(planner: Planner, count: int, rng: np.random.Generator, share: float) -> list[Any]:
     """Pairs of places in the largest component, at least a share of its extent apart."""
-    cells = np.array(free_sites(planner.terrain.regions, rng, 10 * count), int)
+    cells = np.array(free_sites(planner.search_map.regions, rng, 10 * count), int)
     return list(far_apart(planner.grid, cells, rng, count, share).tolist())
 
 

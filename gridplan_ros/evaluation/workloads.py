@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from gridplan_ros.costmap.regions import Regions, region_at
 from gridplan_ros.errors import MapError
 from gridplan_ros.evaluation.oracle import Oracle
+from gridplan_ros.geometry import Point
 from gridplan_ros.maps import moving_ai
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.search.route import Point
 
 AS_MOVING_AI: dict[str, Any] = {"robot_radius": 0.0, "inflation_radius": 0.0}
 LONG = 0.5  # a long query's ends are this share of their component's longer side apart
@@ -93,7 +93,7 @@ def random_queries(
 def free_sites(regions: Regions, rng: np.random.Generator, draws: int) -> list[Point]:
     """The sites of random regions of the largest component, without those that lie outside them."""
     largest = np.flatnonzero(regions.component == np.bincount(regions.component).argmax())
-    sites = [(k, *regions.site[k, :2].tolist()) for k in rng.choice(largest, draws)]
+    sites = [(k, *regions.centre[k].tolist()) for k in rng.choice(largest, draws)]
     return [(x, y) for k, x, y in sites if region_at(regions, x, y) == k]
 
 

@@ -1,23 +1,28 @@
-"""The tile: its channels, and the part of the map that it shows."""
+"""The tile, which is the network's picture of the map: its channels, and the part that it shows."""
 
 import math
 from typing import NamedTuple
 
+# Each is from 0 to 1. Guide files state these names, so they are part of the format.
 CHANNELS = ("open", "ease", "scale", "split", "east_lanes", "east_gap", "north_lanes", "north_gap")
-
-Index = tuple[int, int]  # column and row
+OPEN = 0  # the share of the tile cell's blocks that have a region
+EASE = 1  # the mean of 1 / weight over those blocks
+SCALE = 2  # 1 / the tile cell's width in blocks
+SPLIT = 3  # the share of its blocks that have several regions
+LANES = (4, 6)  # east and north: the share of lines of blocks that run unbroken to the next cell
+GAP = (5, 7)  # east and north: the narrowest opening on the way there
 
 
 class Window(NamedTuple):
-    """A square of `size` tile cells a side, each `pitch` blocks wide, from block (x, y)."""
+    """The square of the map that a tile shows."""
 
-    x: int
+    x: int  # the column and row of its first block
     y: int
-    pitch: int
-    size: int
+    scale: int  # blocks along the side of a tile cell
+    size: int  # tile cells along its side
 
 
-def window_over(low: Index, high: Index, size: int) -> Window:
-    """The finest window that shows the blocks from `low` to `high`."""
-    across = max(high[0] - low[0], high[1] - low[1]) + 1
-    return Window(*low, math.ceil(across / size), size)
+def window_over(lowest: tuple[int, int], highest: tuple[int, int], size: int) -> Window:
+    """The finest window that shows the blocks from `lowest` to `highest`."""
+    across = max(highest[0] - lowest[0], highest[1] - lowest[1]) + 1
+    return Window(*lowest, math.ceil(across / size), size)

@@ -1,17 +1,18 @@
-"""From the guide's ease of each step to a cost-to-go.
+"""From a guide's ease of each step to a cost-to-go.
 
-A *patch* is one connected piece of a tile cell, so a cell that a wall cuts has two. Which patches
-touch is known, and the network says only how dear the steps between them are: what clutter, doors
-and inflation add to the distance. Adding that up over long distances is done exactly, here.
+A *patch* is one connected piece of a tile cell, so a cell that a wall cuts has two. Its *layer* is
+its number within that cell. Which patches touch is known, and the guide says only how dear the
+steps between them are: what clutter, doors and inflation add to the distance. Adding that up over
+long distances is done exactly, here.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.frontier import STEPS, octile, pop, push, with_room
-from gridplan_ros.guide.tile import CHANNELS
+from gridplan_ros.frontier import STEPS, STRAIGHT, doubled, is_crowded, octile, pop, push
+from gridplan_ros.guide.tile import EASE
 from gridplan_ros.jit import inlined, kernel
 
 LAYERS = 4  # patches in a tile cell; any more count as part of the last
@@ -30,12 +31,12 @@ class PatchGraph(NamedTuple):
     """The graph that the wavefront runs on."""
 
     place: NDArray[np.float32]  # [patch, x or y]
-    ways: NDArray[np.uint8]  # [patch, step]: a bit for each layer that the step leads to
+    edges: NDArray[np.uint8]  # [patch, step]: a bit for each layer that the step leads to
     rates: NDArray[np.float32]  # [step, row, column]: the cost per length of steps out of a cell
 
 
-class Wave(NamedTuple):
-    """A finished wavefront. All but `order` are by patch."""
+class Wavefront(NamedTuple):
+    """Dijkstra's result from one goal. All but `order` are by patch."""
 
     cost: NDArray[np.float64]  # in tile cells; infinite where the wave did not come
     came_from: NDArray[np.int32]
@@ -43,32 +44,37 @@ class Wave(NamedTuple):
     order: NDArray[np.int32]  # the patches that it reached, from the goal outwards
 
 
-def rated(patches: Patches, tile: NDArray[np.float32], ease: NDArray[np.float32]) -> PatchGraph:
+def patch_graph(
+    patches: Patches, tile: NDArray[np.float32], ease: NDArray[np.float32]
+) -> PatchGraph:
     """The patches with a guide's output for their tile."""
-    least = tile[CHANNELS.index("ease")] / WORST_DETOUR
+    least = tile[EASE] / WORST_DETOUR
     rates = np.reciprocal(np.maximum(ease, least) + np.float32(LEAST_EASE))
-    return PatchGraph(patches.place.reshape(-1, 2), _ways(patches.links), rates)
+    return PatchGraph(patches.place.reshape(-1, 2), _edges(patches.links), rates)
 
 
 @kernel
-def _ways(links: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    size, straight = len(links), links.reshape(-1, 2)
-    ways = np.zeros((len(straight), len(STEPS)), np.uint8)
-    for patch in range(len(ways)):
+def _edges(links: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    size = len(links)
+    east_and_north = links.reshape(-1, 2)
+    edges = np.zeros((len(east_and_north), len(STEPS)), np.uint8)
+    for patch in range(len(edges)):
         for k in range(2):
-            ways[patch, k] = layers = straight[patch, k]
+            edges[patch, k] = layers = east_and_north[patch, k]
+            opposite = k + STRAIGHT // 2
             for layer in range(_count_to(layers)):
                 if layers >> layer & 1:
-                    ways[_beside(size, patch, k) + layer, k + 2] |= 1 << patch % LAYERS
-    for patch in range(len(ways)):
-        for k in range(4):  # a diagonal step is a straight one, then one to its left or right
-            layers = ways[patch, k]
+                    edges[_beside(size, patch, k) + layer, opposite] |= 1 << patch % LAYERS
+    for patch in range(len(edges)):
+        for k in range(STRAIGHT):  # a diagonal is a straight step, then one to its left or right
+            left, right = (k + 1) % STRAIGHT, (k - 1) % STRAIGHT
+            layers = edges[patch, k]
             for layer in range(_count_to(layers)):
                 if layers >> layer & 1:
                     between = _beside(size, patch, k) + layer
-                    ways[patch, 4 + k] |= ways[between, (k + 1) % 4]
-                    ways[patch, 4 + (k + 3) % 4] |= ways[between, (k + 3) % 4]
-    return ways
+                    edges[patch, STRAIGHT + k] |= edges[between, left]
+                    edges[patch, STRAIGHT + right] |= edges[between, right]
+    return edges
 
 
 @inlined
@@ -84,38 +90,53 @@ def _beside(size: int, patch: int, k: int) -> int:
 
 
 @inlined
-def apart(place: NDArray[np.float32], a: int | np.uint64, b: int | np.uint64) -> float:
+def patch_distance(place: NDArray[np.float32], a: int | np.uint64, b: int | np.uint64) -> float:
     """The octile distance between two patches."""
     return octile(place[a, 0] - place[b, 0], place[a, 1] - place[b, 1])
 
 
-def spread(network: PatchGraph, goal: int) -> Wave:
+def wavefront(graph: PatchGraph, goal: int) -> Wavefront:
     """Dijkstra from the goal's patch."""
-    return Wave(*_spread(network, goal))
+    count = len(graph.edges)
+    wave = Wavefront(
+        cost=np.full(count, np.inf),
+        came_from=np.empty(count, np.int32),
+        came_by=np.empty(count, np.uint8),
+        order=np.empty(count, np.int32),
+    )
+    reached = _spread(graph, goal, wave)
+    return wave._replace(order=wave.order[:reached])
 
 
 @kernel
-def _spread(network: PatchGraph, goal: int) -> tuple[NDArray[Any], ...]:
-    place, ways, size = network.place, network.ways, network.rates.shape[-1]
-    rates, count = network.rates.reshape(len(STEPS), -1), len(ways)
-    cost, waiting = np.full(count, np.inf), np.ones(count, np.bool_)
-    came_from, came_by = np.empty(count, np.int32), np.empty(count, np.uint8)
-    order, heap = np.empty(count, np.int32), np.empty(1024, np.int64)
-    cost[goal], came_from[goal] = 0.0, goal
-    queued, settled = push(heap, 0, 0.0, goal), 0
+def _spread(graph: PatchGraph, goal: int, wave: Wavefront) -> int:
+    size = graph.rates.shape[-1]
+    rates = graph.rates.reshape(len(STEPS), -1)
+    waiting = np.ones(len(wave.cost), np.bool_)
+    wave.cost[goal] = 0.0
+    wave.came_from[goal] = goal
+    heap = np.empty(1024, np.int64)
+    queued = push(heap, 0, 0.0, goal)
+    reached = 0
     while queued:
         patch, queued = pop(heap, queued)
         here = np.uint64(patch)
         if not waiting[here]:
             continue
-        waiting[here], order[settled], settled = False, patch, settled + 1
-        heap = with_room(heap, queued)
+        waiting[here] = False
+        wave.order[reached] = patch
+        reached += 1
+        if is_crowded(heap, queued):
+            heap = doubled(heap)
         for k in range(len(STEPS)):
-            layers, rate = ways[here, k], rates[k, np.uint64(patch // LAYERS)]
+            layers = graph.edges[here, k]
+            rate = rates[k, np.uint64(patch // LAYERS)]
             for layer in range(_count_to(layers)):
                 other = np.uint64(_beside(size, patch, k) + layer)
-                further = cost[here] + rate * apart(place, here, other)
-                if layers >> layer & 1 and further < cost[other] and waiting[other]:
-                    cost[other], came_from[other], came_by[other] = further, patch, k
-                    queued = push(heap, queued, further, np.int64(other))
-    return cost, came_from, came_by, order[:settled]
+                cost = wave.cost[here] + rate * patch_distance(graph.place, here, other)
+                if layers >> layer & 1 and cost < wave.cost[other] and waiting[other]:
+                    wave.cost[other] = cost
+                    wave.came_from[other] = patch
+                    wave.came_by[other] = k
+                    queued = push(heap, queued, cost, np.int64(other))
+    return reached

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gridplan_ros.errors import MapError
+from gridplan_ros.geometry import rotated
 from gridplan_ros.maps.cells import OCCUPIED, UNKNOWN_OCCUPANCY, check_size
 from gridplan_ros.maps.map_server import read_map
 
@@ -24,7 +26,7 @@ class GridMap:
     def __init__(
         self, occupancy: ArrayLike, resolution: float, origin: Sequence[float] = (0.0, 0.0, 0.0)
     ) -> None:
-        self.occupancy = _as_cells(occupancy)
+        self.occupancy = self._as_cells(_as_array(occupancy))
         try:
             self.resolution = float(resolution)
             x, y, yaw = (float(value) for value in origin)
@@ -47,27 +49,38 @@ class GridMap:
     def to_cells(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
         """Map-frame metres [n, 2] as (column, row) positions. Cell [0, 0] spans 0 to 1."""
         x, y, yaw = self.origin
-        return _rotated(points - (x, y), -yaw) / self.resolution
+        return rotated(points - (x, y), -yaw) / self.resolution
 
     def to_metres(self, cells: NDArray[np.float64]) -> NDArray[np.float64]:
         """The inverse of `to_cells`."""
         x, y, yaw = self.origin
-        return np.asarray(_rotated(cells * self.resolution, yaw) + np.array([x, y]))
+        return np.asarray(rotated(cells * self.resolution, yaw) + np.array([x, y]))
 
     def __repr__(self) -> str:
         height, width = self.occupancy.shape
-        return f"GridMap({width} x {height} cells of {self.resolution:g} m, origin={self.origin})"
+        size = f"{width} x {height} cells of {self.resolution:g} m"
+        return f"{type(self).__name__}({size}, origin={self.origin})"
+
+    @staticmethod
+    def _as_cells(cells: NDArray[Any]) -> NDArray[Any]:
+        if cells.dtype.kind not in "iu":
+            raise MapError(f"occupancy must hold integers from -1 to 100, not {cells.dtype}")
+        if cells.dtype != np.int8 and (cells.min() < UNKNOWN_OCCUPANCY or cells.max() > OCCUPIED):
+            raise MapError(f"occupancy must run from -1 to 100, not {cells.min()} to {cells.max()}")
+        return np.ascontiguousarray(cells, dtype=np.int8)
 
 
-def _rotated(points: NDArray[np.float64], yaw: float) -> NDArray[np.float64]:
-    if yaw == 0:
-        return points
-    # Not a matrix product: BLAS rounds by array size, and a pose must keep its cell in any array.
-    cos, sin = math.cos(yaw), math.sin(yaw)
-    return points[:, :1] * (cos, sin) + points[:, 1:] * (-sin, cos)
+class CostGrid(GridMap):
+    """A live Nav2 costmap: uint8 costs at all 256 levels. Plan on it with `inflate=False`."""
+
+    @staticmethod
+    def _as_cells(cells: NDArray[Any]) -> NDArray[Any]:
+        if cells.dtype != np.uint8:
+            raise MapError(f"costs must be of type uint8, not {cells.dtype}")
+        return np.ascontiguousarray(cells)
 
 
-def _as_cells(occupancy: ArrayLike) -> NDArray[np.int8]:
+def _as_array(occupancy: ArrayLike) -> NDArray[Any]:
     try:
         cells = np.asarray(occupancy)
     except ValueError as error:
@@ -75,8 +88,4 @@ def _as_cells(occupancy: ArrayLike) -> NDArray[np.int8]:
     if cells.ndim != 2:
         raise MapError(f"occupancy must be a [row, column] array, not one of shape {cells.shape}")
     check_size(cells.shape[1], cells.shape[0])
-    if cells.dtype.kind not in "iu":
-        raise MapError(f"occupancy must hold integers from -1 to 100, not {cells.dtype}")
-    if cells.dtype != np.int8 and (cells.min() < UNKNOWN_OCCUPANCY or cells.max() > OCCUPIED):
-        raise MapError(f"occupancy must run from -1 to 100, not {cells.min()} to {cells.max()}")
-    return np.ascontiguousarray(cells, dtype=np.int8)
+    return cells

@@ -11,6 +11,7 @@ from gridplan_ros.errors import MapError, TransformError
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.planner import Planner
+from gridplan_ros.progress import ahead
 from gridplan_ros.robot.messages import (
     Pose,
     apply_update,
@@ -22,7 +23,6 @@ from gridplan_ros.robot.messages import (
 )
 from gridplan_ros.robot.parameters import FrameParameters
 from gridplan_ros.robot.transforms import Transforms
-from gridplan_ros.search.rejoin import nearest_index
 
 
 class WorldState:
@@ -112,7 +112,7 @@ class WorldState:
             x, y, _ = self.robot_pose(now)
         except TransformError:
             return poses
-        return poses[nearest_index(poses[:, :2], (x, y)) :]
+        return ahead(poses, (x, y))
 
 
 class PlannerCache:

@@ -7,7 +7,7 @@ from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from gridplan_ros.costmap.inflation import cost_rules
+from gridplan_ros.costmap.rules import cost_rules
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import NO_POSES, Plan
@@ -30,7 +30,7 @@ class PlannerNode(Node):
         super().__init__("planner_node")
         self._settings = Settings(self, Parameters())
         self._frames = Settings(self, FrameParameters())
-        scene = WorldState(lambda grid: cost_rules(self._follower.parameters, grid.resolution))
+        scene = WorldState(lambda grid: cost_rules(self._follower.parameters, grid))
         self._scene, self._follower = scene, PlannerCache(scene, Parameters(guide="none"))
         self._configure({})
         on_change(self, self._configure)

@@ -1,81 +1,134 @@
-"""Blocked ends: the way out for a start in the band, and a stand-in for a goal. All in cells."""
+"""Ends where the robot does not fit: exits for a start, and a stand-in for a goal. In cells.
 
-import heapq
+Both look at cells in growing square rings, so they stop as soon as no nearer one can come.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.collision.disc import least_clearance
-from gridplan_ros.collision.segments import HAIR, between, cells_around, clearance, distance, walk
-from gridplan_ros.costmap.inflation import INSCRIBED, OBSTACLE, Costmap
-from gridplan_ros.costmap.regions import Regions, region_at
+from gridplan_ros.collision.disc import JUST_PAST, DiscInCells, is_way_out
+from gridplan_ros.collision.segments import (
+    AT_SOLID,
+    HAIR,
+    between,
+    cell_centre,
+    cost_at,
+    distance,
+    on_map,
+    put_point,
+    share_inside,
+    walk,
+)
+from gridplan_ros.costmap.costs import OBSTACLE, Costmap
+from gridplan_ros.costmap.regions import Regions, component_at
+from gridplan_ros.geometry import Point
 from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.search.route import NOWHERE, Point
+from gridplan_ros.limits import Limit, expired
 
+NOWHERE = (-1.0, -1.0)
 EXIT_SLACK = 2.0  # an exit may be this much farther than the nearest, to reach the goal's side
 
 
-@inlined
-def _free_cells_by_distance(
-    cost: NDArray[np.uint8], point: Point, reach: float
-) -> list[tuple[float, float, float]]:
-    rows, columns = cells_around(cost, point, point, reach)
+@kernel
+def way_out_to(costmap: Costmap, start: Point, exit_point: Point) -> NDArray[np.float64]:
+    """A straight way out. From the very edge of a solid cell it first steps to its own centre."""
+    _, worst = walk(costmap, start, start, 2 * HAIR, AT_SOLID)
+    beside_solid = cost_at(costmap.cost, start) < OBSTACLE <= worst
+    points = np.empty((3, 2))
+    put_point(points, 0, start)
+    put_point(points, 1, cell_centre(start) if beside_solid else start)
+    put_point(points, 2, exit_point)
+    return points
+
+
+@kernel
+def exits(costmap: Costmap, disc: DiscInCells, start: Point, limit: Limit) -> NDArray[np.float64]:
+    """The nearest free cell centres that a way out can reach, each as distance, x and y."""
+    in_solid = cost_at(costmap.cost, start) >= OBSTACLE
+    slack = 0.0 if in_solid else EXIT_SLACK  # the goal's side may be the far side of a wall
+    farthest = disc.way_out - 1.0
     found = []
-    for y in rows:
-        for x in columns:
-            away = distance(point, (x + 0.5, y + 0.5))
-            if cost[y, x] < INSCRIBED and away <= reach:
-                found.append((away, x + 0.5, y + 0.5))
-    heapq.heapify(found)
-    return found
+    ring = 0
+    while ring - 0.5 <= farthest:
+        for k in range(_ring_length(ring)):
+            point = _ring_cell(start, ring, k)
+            away = distance(start, point)
+            if away > farthest or not _is_free(costmap, point):
+                continue
+            if expired(limit):
+                return np.empty((0, 3))
+            if _is_exit(costmap, disc, start, point):
+                found.append((away, point[0], point[1]))
+                farthest = min(farthest, away + slack)
+        ring += 1
+    near = np.empty((len(found), 3))
+    count = 0
+    for away, x, y in found:
+        if away <= farthest:
+            near[count, 0], near[count, 1], near[count, 2] = away, x, y
+            count += 1
+    return near[:count]
 
 
 @kernel
-def exits(costmap: Costmap, start: Point, way_out: float) -> NDArray[np.float64]:
-    """The nearest free cell centres that a start in the band reaches in a safe straight line.
-
-    The line leaves from `inside_cell(start)`. The nearest exit comes first.
-    """
-    least, origin = least_clearance(costmap.cost, start, way_out), inside_cell(start)
-    candidates = _free_cells_by_distance(costmap.cost, start, way_out - 1.0)
-    found, count, farthest = np.empty((len(candidates), 2)), 0, np.inf
-    while candidates:
-        away, x, y = heapq.heappop(candidates)
-        if away > farthest:
-            break
-        _, worst = walk(costmap, origin, (x, y), HAIR, np.int64(OBSTACLE))
-        if worst <= INSCRIBED and clearance(costmap.cost, origin, (x, y), least) >= least:
-            found[count, 0], found[count, 1] = x, y
-            count, farthest = count + 1, min(farthest, away + EXIT_SLACK)
-    return found[:count]
-
-
-@kernel
-def inside_cell(point: Point) -> Point:
-    """The point itself, or its cell's centre if it lies on the cell's edge."""
-    x, y = point
-    on_edge = max(abs(x % 1 - 0.5), abs(y % 1 - 0.5)) > 0.5 - 2 * HAIR
-    return (int(x) + 0.5, int(y) + 0.5) if on_edge else point
+def _is_exit(costmap: Costmap, disc: DiscInCells, start: Point, point: Point) -> bool:
+    points = way_out_to(costmap, start, point)
+    beside_solid = (points[1, 0], points[1, 1]) != start
+    if not beside_solid:
+        return is_way_out(costmap, disc, points, HAIR)
+    # No caution is possible on the first step, and none is needed inside one cell.
+    return is_way_out(costmap, disc, points, 0.0) and is_way_out(costmap, disc, points[1:], HAIR)
 
 
 @kernel
 def stand_in(
-    costmap: Costmap, regions: Regions, component: int, goal: Point, tolerance: float
+    costmap: Costmap, regions: Regions, component: int, goal: Point, tolerance: float, limit: Limit
 ) -> Point:
-    """The component's nearest cell centre that no wall parts from a blocked goal, or NOWHERE.
+    """The component's nearest cell centre that no wall parts from a blocked goal, or NOWHERE."""
+    best = NOWHERE
+    farthest = min(tolerance, float(sum(costmap.cost.shape)))
+    ring = 0
+    while ring - 0.5 <= farthest and not expired(limit):
+        for k in range(_ring_length(ring)):
+            point = _ring_cell(goal, ring, k)
+            if not _is_free(costmap, point) or component_at(regions, *point) != component:
+                continue
+            away = distance(goal, point)
+            if away <= farthest and _no_wall_between(costmap, goal, point):
+                best = point
+                farthest = away - 1e-9
+            elif k % 64 == 0 and expired(limit):
+                break
+        ring += 1
+    return best
 
-    The line from the goal may leave the obstacle that the goal is in, but enters no other.
-    """
-    cost = costmap.cost
-    candidates = _free_cells_by_distance(cost, goal, tolerance)
-    while candidates:
-        away, x, y = heapq.heappop(candidates)
-        if regions.component[region_at(regions, x, y)] != component:
-            continue
-        out, travelled = goal, 0.0
-        while cost[int(out[1]), int(out[0])] == OBSTACLE:
-            travelled = min(travelled + 0.25, away)
-            out = between(goal, (x, y), travelled / away)
-        if walk(costmap, out, (x, y), 0.0, np.int64(OBSTACLE))[1] <= INSCRIBED:
-            return x, y
-    return NOWHERE
+
+@inlined
+def _no_wall_between(costmap: Costmap, goal: Point, point: Point) -> bool:
+    """The line may leave the solid cells that the goal is in, but enters no others."""
+    code = cost_at(costmap.cost, goal)
+    if code >= OBSTACLE:
+        share = share_inside(costmap.cost, goal, point, code)
+        goal = between(goal, point, min(share + JUST_PAST / distance(goal, point), 1.0))
+    return bool(walk(costmap, goal, point, 0.0, AT_SOLID)[0] < np.inf)
+
+
+@inlined
+def _is_free(costmap: Costmap, point: Point) -> bool:
+    return on_map(costmap.cost, point) and cost_at(costmap.cost, point) < costmap.blocked
+
+
+@inlined
+def _ring_length(ring: int) -> int:
+    return max(8 * ring, 1)
+
+
+@inlined
+def _ring_cell(around: Point, ring: int, k: int) -> Point:
+    """The centre of cell k of those that are `ring` cells from a point's, along either axis."""
+    side, along = divmod(k, max(2 * ring, 1))
+    dx, dy = along - ring, -ring
+    for _ in range(side):
+        dx, dy = -dy, dx
+    x, y = cell_centre(around)
+    return x + dx, y + dy

@@ -72,3 +72,10 @@ def constant_guide(file, output, **stated):
 
 def length_of(poses):
     return np.hypot(*np.diff(poses[:, :2], axis=0).T).sum()
+
+
+def densely(poses, step):
+    """Points along a path, at most `step` apart."""
+    along = np.append(0, np.cumsum(np.hypot(*np.diff(poses[:, :2], axis=0).T)))
+    at = np.linspace(0, along[-1], 2 + int(along[-1] / step))
+    return np.column_stack([np.interp(at, along, poses[:, axis]) for axis in (0, 1)])

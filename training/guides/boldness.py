@@ -32,7 +32,7 @@ class Bolder(nn.Module):
 def boldest(grid: GridMap, values: dict[str, Any], guide: Path) -> float:
     """The largest of FACTORS at which paths of any length stay about as good as they were."""
     plain, rng = Planner(grid, **values, guide="none"), np.random.default_rng(2)
-    count = min(MOST_QUERIES, 20 + QUERIES_TIMES_REGIONS // len(plain.terrain.regions.mask))
+    count = min(MOST_QUERIES, 20 + QUERIES_TIMES_REGIONS // len(plain.search_map.regions.mask))
     queries = site_queries(plain, count, rng, LONG) + site_queries(plain, count, rng, 0.02)
     costs = np.array([plain.plan(*ends).cost for ends in queries])
 

@@ -4,85 +4,89 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from gridplan_ros.costmap.regions import BLOCK, Regions, region_at
+from gridplan_ros.costmap.live_map import LiveMap
+from gridplan_ros.costmap.regions import BLOCK, Regions, centre_of
 from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.evaluation.workloads import free_sites
 from gridplan_ros.frontier import octile
+from gridplan_ros.geometry import Point
 from gridplan_ros.guide.features import (
     TileFeatures,
-    blank_survey,
+    mass_of,
+    patch_of,
     patch_of_region,
-    pull_of,
-    refresh,
+    tile_features,
 )
-from gridplan_ros.guide.heuristic import bounds, patch_of
-from gridplan_ros.guide.tile import window_over
-from gridplan_ros.guide.wavefront import LAYERS, apart
+from gridplan_ros.guide.tile import Window, window_over
+from gridplan_ros.guide.wavefront import LAYERS, patch_distance
 from gridplan_ros.jit import kernel
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.search.route import NO_HEURISTIC, NOWHERE, Point, find_route
+from gridplan_ros.search.exact_cost_to_go import ExactCostToGo
 
 from ..datasets import Samples, stacked
 from .worlds import random_world
 
 GOALS = 6  # in each sample
 FEWEST_REGIONS = 100
+MOST_TO_GO = 1e4  # tile cells, which float16 still holds
 
 
-def random_places(terrain: SearchMap, rng: Generator) -> list[Point]:
+def random_places(search_map: SearchMap, rng: Generator) -> list[Point]:
     """GOALS free points in the largest component, or none if that is too small to need a guide."""
-    if np.bincount(terrain.regions.component, minlength=1).max() < FEWEST_REGIONS:
+    if np.bincount(search_map.regions.component, minlength=1).max() < FEWEST_REGIONS:
         return []
-    return free_sites(terrain.regions, rng, 10 * GOALS)[:GOALS]
+    return free_sites(search_map.regions, rng, 10 * GOALS)[:GOALS]
 
 
 @kernel
 def _picture(
-    survey: TileFeatures, regions: Regions, to_go: NDArray[np.float64], goal: Point, goal_patch: int
+    features: TileFeatures, regions: Regions, to_go: NDArray[np.float64], goal: Point
 ) -> NDArray[np.float32]:
     """The cost-to-go of each tile cell's first patch in tile cells, or 0 if it has none.
 
     That is the patch's own straight way, plus what its regions have to go beyond theirs.
     """
-    window, site, place = survey.window, regions.site, survey.patches.place.reshape(-1, 2)
-    sums, component = np.zeros((len(place), 2)), regions.component[region_at(regions, *goal)]
-    for region in np.flatnonzero(regions.component == component):
-        x, y, pull = site[region, 0], site[region, 1], pull_of(1 / site[region, 2])
-        patch = patch_of_region(window, survey.layers, regions, int(region))
-        sums[patch, 0] += pull * (to_go[region] - octile(x - goal[0], y - goal[1]))
-        sums[patch, 1] += pull
+    window = features.window
+    place = features.patches.place.reshape(-1, 2)
+    excess = np.zeros(len(place))
+    mass = np.zeros(len(place))
+    for region in np.flatnonzero(to_go < np.inf):
+        x, y = centre_of(regions, int(region))
+        patch = patch_of_region(features, regions, int(region))
+        share = mass_of(1 / regions.weight[region])
+        excess[patch] += share * (to_go[region] - octile(x - goal[0], y - goal[1]))
+        mass[patch] += share
+    goal_patch = patch_of(features, regions, goal)
     picture = np.zeros(window.size**2, np.float32)
-    for cell in np.flatnonzero(sums[::LAYERS, 1]):
-        excess = sums[cell * LAYERS, 0] / sums[cell * LAYERS, 1] / (window.pitch * BLOCK)
-        picture[cell] = min(apart(place, int(cell) * LAYERS, goal_patch) + max(excess, 0), 1e4)
+    for cell in np.flatnonzero(mass[::LAYERS]):
+        patch = int(cell) * LAYERS
+        beyond = excess[patch] / mass[patch] / (window.scale * BLOCK)
+        picture[cell] = min(patch_distance(place, patch, goal_patch) + max(beyond, 0), MOST_TO_GO)
     return picture.reshape(window.size, window.size)
 
 
 def labelled_tiles(
-    terrain: SearchMap, goals: list[Point], size: int, shifts: list[tuple[int, ...]]
+    search_map: SearchMap, goals: list[Point], size: int, shifts: list[tuple[int, ...]]
 ) -> Samples:
-    """The whole component's survey, once for each shift of its x, y and pitch in blocks."""
-    regions, to_go, samples = terrain.regions, [], list[Samples]()
-    for goal in goals:
-        find_route(regions, terrain.visits, (goal, NOWHERE), 0.0, NO_HEURISTIC, np.inf)
-        to_go.append(terrain.visits.g.copy())
-    low, high = bounds(regions, terrain.component_at(goals[0]))
-    whole = window_over(low, high, size)
-    for dx, dy, more in shifts:
-        pitch = whole.pitch + more
-        room = pitch * size - 1 - np.subtract(high, low)
-        x, y = (np.array(low) - np.minimum((dx, dy), np.minimum(room, low))).tolist()
-        survey = blank_survey(terrain.grid.occupancy.shape, whole._replace(x=x, y=y, pitch=pitch))
-        refresh(survey, regions, terrain.changed_in, terrain.version)
-        ends = [patch_of(survey, regions, goal) for goal in goals]
-        pictures = [_picture(survey, regions, *one) for one in zip(to_go, goals, ends, strict=True)]
+    """The whole component's tile, once for each shift of its x, y and scale in blocks."""
+    regions = search_map.regions
+    exact = ExactCostToGo()
+    to_go = [exact.by_region(search_map, goal) for goal in goals]
+    lowest, highest, _ = search_map.extent_at(goals[0])
+    samples = list[Samples]()
+    for dx, dy, coarser in shifts:
+        scale = window_over(lowest, highest, size).scale + coarser
+        room = scale * size - 1 - np.subtract(highest, lowest)
+        x, y = (np.array(lowest) - np.minimum((dx, dy), np.minimum(room, lowest))).tolist()
+        features = tile_features(search_map, Window(x, y, scale, size))
+        pictures = [_picture(features, regions, *one) for one in zip(to_go, goals, strict=True)]
         samples.append(
             {
-                "tile": np.rint(255 * survey.tile[None]).astype(np.uint8),
-                "place": survey.patches.place[None].astype(np.float16),
-                "links": survey.patches.links[None],
+                "tile": np.rint(255 * features.tile[None]).astype(np.uint8),
+                "place": features.patches.place[None].astype(np.float16),
+                "links": features.patches.links[None],
                 "to_go": np.array([pictures], np.float16),
-                "goals": np.array([ends]),
+                "goals": np.array([[patch_of(features, regions, goal) for goal in goals]]),
             }
         )
     return stacked(samples)
@@ -97,9 +101,9 @@ def world_samples(rng: Generator, size: int) -> Samples:
             cost_travel_multiplier=rng.choice([0, 1, 2, 2, 2, 3]),
             allow_unknown=rng.random() < 0.05,
         )
-        terrain = SearchMap(random_world(rng), robot)
-        goals = random_places(terrain, rng)
+        search_map = LiveMap(random_world(rng), robot).current
+        goals = random_places(search_map, rng)
         if len(goals) == GOALS:
             coarser = (0, 0, int(rng.integers(1, 4)), int(4 * 6 ** rng.random()))  # as on big sites
             shifts = [(*rng.integers(12, size=2).tolist(), more) for more in coarser]
-            return labelled_tiles(terrain, goals, size, shifts)
+            return labelled_tiles(search_map, goals, size, shifts)

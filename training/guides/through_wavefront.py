@@ -8,7 +8,15 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from gridplan_ros.guide.tile import CHANNELS
-from gridplan_ros.guide.wavefront import LAYERS, Patches, PatchGraph, Wave, apart, rated, spread
+from gridplan_ros.guide.wavefront import (
+    LAYERS,
+    Patches,
+    PatchGraph,
+    Wavefront,
+    patch_distance,
+    patch_graph,
+    wavefront,
+)
 from gridplan_ros.jit import kernel
 
 from ..loop import Batch
@@ -41,20 +49,20 @@ class Spreading(nn.Module):
 
 
 def _unpacked(x: NDArray[np.float32], ease: NDArray[np.float32]) -> tuple[PatchGraph, list[int]]:
-    """The network and the goals of one of `pair`'s inputs."""
+    """The graph and the goals of one of `pair`'s inputs."""
     marks = x[len(CHANNELS) : -PATCH_CHANNELS].reshape(-1, x[0].size)
     goals = marks.argmax(1) * LAYERS + marks.max(1).astype(int) - 1
     both = x[-PATCH_CHANNELS:].reshape(2, LAYERS, 2, *x[0].shape).transpose(0, 3, 4, 1, 2)
     patches = Patches(both[0].astype(np.float32, "C"), both[1].astype(np.uint8, "C"))
-    return rated(patches, x, ease), goals.tolist()
+    return patch_graph(patches, x, ease), goals.tolist()
 
 
 class _Wavefront(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, ease: Tensor, x: Tensor) -> Tensor:
         samples = list(map(_unpacked, *(t.detach().cpu().contiguous().numpy() for t in (x, ease))))
-        ctx.networks = [network for network, _ in samples]
-        ctx.waves = [[spread(network, goal) for goal in goals] for network, goals in samples]
+        ctx.graphs = [graph for graph, _ in samples]
+        ctx.waves = [[wavefront(graph, goal) for goal in goals] for graph, goals in samples]
         costs = np.array([[w.cost[::LAYERS] for w in waves] for waves in ctx.waves], np.float32)
         pictures = costs.reshape(len(x), -1, *x.shape[2:])
         return torch.from_numpy(pictures).nan_to_num(posinf=0).to(ease.device)
@@ -62,11 +70,11 @@ class _Wavefront(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, None]:
         # This takes no notice of the cap on a step's rate, so that a capped step can still learn.
-        by_cell, rates = outer[0].cpu().flatten(2).numpy(), [n.rates for n in ctx.networks]
+        by_cell, rates = outer[0].cpu().flatten(2).numpy(), [n.rates for n in ctx.graphs]
         by_rate = np.zeros_like(rates)
-        for sample, (network, waves) in enumerate(zip(ctx.networks, ctx.waves, strict=True)):
+        for sample, (graph, waves) in enumerate(zip(ctx.graphs, ctx.waves, strict=True)):
             for goal, wave in enumerate(waves):
-                _gather(by_cell[sample, goal], network.place, wave, by_rate[sample])
+                _gather(by_cell[sample, goal], graph.place, wave, by_rate[sample])
         return torch.from_numpy(-by_rate * np.square(rates)).to(outer[0].device), None
 
 
@@ -74,7 +82,7 @@ class _Wavefront(torch.autograd.Function):
 def _gather(
     by_cell: NDArray[np.float32],
     place: NDArray[np.float32],
-    wave: Wave,
+    wave: Wavefront,
     by_rate: NDArray[np.float32],
 ) -> None:
     # A step's cost is part of the cost of every patch behind it in the tree of best paths.
@@ -82,6 +90,6 @@ def _gather(
     by_patch[::LAYERS] = by_cell
     for patch in wave.order[:0:-1]:
         onward = wave.came_from[patch]
-        length = apart(place, patch, onward)
+        length = patch_distance(place, patch, onward)
         by_patch[onward] += by_patch[patch]
         by_step[wave.came_by[patch], onward // LAYERS] += by_patch[patch] * length

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from gridplan_ros.costmap.live_map import LiveMap
 from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.errors import MapError
 from gridplan_ros.maps.grid import GridMap
@@ -34,20 +35,20 @@ def _shipped() -> Method:
     return method
 
 
-def _site_samples(rng: np.random.Generator, terrain: SearchMap) -> Samples:
-    goals = random_places(terrain, rng)
+def _site_samples(rng: np.random.Generator, search_map: SearchMap) -> Samples:
+    goals = random_places(search_map, rng)
     if len(goals) < GOALS:
         raise MapError("the robot has so little room on this map that no guide can help")
     # The tile moves when the site's outline does, so half of what is learned is of moved tiles.
     moved = (*rng.integers(12, size=2).tolist(), int(rng.integers(2)))
-    return labelled_tiles(terrain, goals, TILE_SIZE, [(0, 0, 0), moved])
+    return labelled_tiles(search_map, goals, TILE_SIZE, [(0, 0, 0), moved])
 
 
 def tune(grid: GridMap, values: dict[str, Any], file: Path, steps: int, workers: int) -> None:
     """Train on random queries for a robot of these parameters, and write the guide."""
-    terrain = SearchMap(grid, Parameters(**values))
-    make = partial(_site_samples, terrain=terrain)
-    groups = min(steps, MOST_SAMPLES, 1 + MOST_LABELLED // (1 + len(terrain.regions.mask)))
+    search_map = LiveMap(grid, Parameters(**values)).current
+    make = partial(_site_samples, search_map=search_map)
+    groups = min(steps, MOST_SAMPLES, 1 + MOST_LABELLED // (1 + len(search_map.regions.mask)))
     batches = math.ceil(2 * groups / ATTENTION_UNET.batch_size)
     experiment = replace(
         ATTENTION_UNET,

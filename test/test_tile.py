@@ -1,4 +1,4 @@
-"""The tile and its patches, against SciPy and against a fresh survey."""
+"""The tile and its patches, against SciPy and against fresh ones."""
 
 import numpy as np
 import pytest
@@ -7,31 +7,24 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from gridplan_ros import GridMap, Planner
-from gridplan_ros.guide.features import blank_survey, refresh
-from gridplan_ros.guide.heuristic import patch_of
+from gridplan_ros.guide.features import patch_of, tile_features
 from gridplan_ros.guide.tile import Window
-from gridplan_ros.guide.wavefront import LAYERS, rated, spread
+from gridplan_ros.guide.wavefront import LAYERS, patch_graph, wavefront
 from support import POINT_ROBOT, random_cells, room
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
 
 
-def surveyed(terrain, window, survey=None):
-    survey = survey or blank_survey(terrain.grid.occupancy.shape, window)
-    refresh(survey, terrain.regions, terrain.changed_in, terrain.version)
-    return survey
-
-
 @given(rng=seeds)
 def test_the_wavefront_reaches_the_patches_that_a_path_does(rng):
     cells = random_cells(rng, 100)
-    cells[0, 0], pitch = 0, int(rng.integers(1, 5))
-    terrain = Planner(GridMap(cells, 0.1), guide="none", **POINT_ROBOT).terrain
-    survey = surveyed(terrain, Window(0, 0, pitch, 40))
-    free, side = (cells >= 0) & (cells < 65), 8 * pitch
+    cells[0, 0], scale = 0, int(rng.integers(1, 5))
+    search_map = Planner(GridMap(cells, 0.1), guide="none", **POINT_ROBOT).search_map
+    features = tile_features(search_map, Window(0, 0, scale, 40))
+    free, side = (cells >= 0) & (cells < 65), 8 * scale
     patches = np.full(cells.shape, -1)
     for y, x in np.argwhere(free).tolist():
-        patches[y, x] = patch_of(survey, terrain.regions, (x + 0.5, y + 0.5))
+        patches[y, x] = patch_of(features, search_map.regions, (x + 0.5, y + 0.5))
 
     merged = False
     for j, i in np.ndindex(*-(-np.array(cells.shape) // side)):
@@ -43,31 +36,34 @@ def test_the_wavefront_reaches_the_patches_that_a_path_does(rng):
         assert {patch for _, patch in pairs} == set(range(first, first + min(count, LAYERS)))
         merged |= count > LAYERS
 
-    network = rated(survey.patches, survey.tile, np.ones((8, 40, 40), np.float32))
-    reached, components = set(spread(network, patches[0, 0]).order), ndimage.label(free)[0]
+    graph = patch_graph(features.patches, features.tile, np.ones((8, 40, 40), np.float32))
+    reached, components = set(wavefront(graph, patches[0, 0]).order), ndimage.label(free)[0]
     wanted = set(patches[components == components[0, 0]])
     assert reached >= wanted if merged else reached == wanted
 
 
 @given(rng=seeds)
-def test_a_refreshed_survey_is_a_fresh_one(rng):
+def test_refreshed_features_are_fresh_ones(rng):
     grid = GridMap(random_cells(rng, 400), 0.1)
     planner = Planner(grid, guide="none", robot_radius=rng.choice([0, 0.2]))
     window = Window(*rng.integers(9, size=2).tolist(), int(rng.integers(1, 7)), 40)
-    kept = surveyed(planner.terrain, window)
+    kept = tile_features(planner.search_map, window)
     for _ in range(4):
         for y, x in rng.integers(grid.occupancy.shape, size=(rng.integers(1, 3), 2)):
             tall, wide = rng.integers(1, 40, 2)
             grid.occupancy[y : y + tall, x : x + wide] = rng.choice([0, 100, -1])
             planner.update(grid)
-        fresh = surveyed(planner.terrain, window)
-        np.testing.assert_equal(surveyed(planner.terrain, window, kept), fresh)
+        fresh = tile_features(planner.search_map, window)
+        kept = tile_features(planner.search_map, window, kept)
+        np.testing.assert_equal(kept, fresh)
 
 
 def test_the_channels_of_a_wall_with_a_door():
     wall = (4.0, 0, 4.8, 2.4), (4.0, 3.2, 4.8, 9.6)  # the sixth column of blocks, but for one
-    terrain = Planner(room(9.6, 9.6, *wall, resolution=0.1), guide="none", **POINT_ROBOT).terrain
-    tile = surveyed(terrain, Window(0, 0, 4, 40)).tile
+    search_map = Planner(
+        room(9.6, 9.6, *wall, resolution=0.1), guide="none", **POINT_ROBOT
+    ).search_map
+    tile = tile_features(search_map, Window(0, 0, 4, 40)).tile
     assert tile[:, 0, 0] == pytest.approx([1, 1, 0.25, 0, 0.625, 0.625, 1, 1])
     assert tile[:, 1, 0] == pytest.approx([1, 1, 0.25, 0, 0, 0, 1, 1])
     assert tile[:, 1, 1] == pytest.approx([0.875, 1, 0.25, 0, 0, 0, 0.875, 0.875])

@@ -1,0 +1,119 @@
+"""A map that changes: each update makes a new SearchMap, redoing only the chunks that differ."""
+
+import threading
+import weakref
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridplan_ros.costmap.chunks import chunk_flags, copy_chunks, flag_changes
+from gridplan_ros.costmap.costs import OVERHANG, Costmap, penalty_table
+from gridplan_ros.costmap.inflation import inflate
+from gridplan_ros.costmap.region_update import updated_regions
+from gridplan_ros.costmap.regions import no_regions
+from gridplan_ros.costmap.rules import CostRules, cost_rules
+from gridplan_ros.costmap.search_map import SearchMap, next_version
+from gridplan_ros.maps.grid import GridMap
+from gridplan_ros.parameters import Parameters
+
+
+class _Retired(NamedTuple):
+    """The costs of the version before the current one. Reusing them saves a copy of the map."""
+
+    memory: NDArray[np.uint8]
+    readers: "weakref.ref[NDArray[np.uint8]]"  # the view that plans hold; dead once all are done
+    version: int
+
+
+class _State(NamedTuple):
+    current: SearchMap
+    rules: CostRules
+
+
+class LiveMap:
+    """Holds the current SearchMap. An update replaces it whole or not at all, in one assignment."""
+
+    def __init__(self, grid: GridMap, parameters: Parameters) -> None:
+        self._parameters = parameters
+        self._penalty = penalty_table(parameters.cost_travel_multiplier)
+        self._one_update_at_a_time = threading.Lock()
+        self._retired: _Retired | None = None
+        self._torn = False  # whether the kept cells may not be those of the current version
+        self._state = self._built(grid)
+
+    @property
+    def current(self) -> SearchMap:
+        """The newest version. Read this once for each query."""
+        return self._state.current
+
+    def update(self, grid: GridMap) -> None:
+        """Move to a new map of any size and origin."""
+        with self._one_update_at_a_time:
+            if self._torn or not _same_layout(grid, self.current.grid):
+                self._retired = None
+                self._state = self._built(grid)
+                self._torn = False
+            else:
+                self._patch(grid)
+
+    def _built(self, grid: GridMap) -> _State:
+        rules = cost_rules(self._parameters, grid)
+        grid = type(grid)(grid.occupancy.copy(), grid.resolution, grid.origin)
+        shape = grid.occupancy.shape
+        everywhere = chunk_flags(shape, True)
+        costmap = self._costmap(np.empty(shape, np.uint8))
+        inflate(costmap.cost, _read_only_bytes(grid), rules, everywhere)
+        regions = updated_regions(no_regions(shape), costmap, everywhere)
+        version = next_version()
+        changed_in = np.full(everywhere.shape, version)
+        has_overhang = rules.body_cost == OVERHANG and len(rules.body_rows) > 1
+        return _State(SearchMap(grid, costmap, regions, version, changed_in, has_overhang), rules)
+
+    def _patch(self, grid: GridMap) -> None:
+        old, rules = self._state
+        values = _read_only_bytes(grid)
+        kept = old.grid.occupancy.view(np.uint8)
+        dirty = chunk_flags(values.shape, False)
+        flag_changes(kept, values, rules.reach, dirty)
+        costmap, regions = old.costmap, old.regions
+        if dirty.any():
+            costmap = self._costmap(self._copy_of_costs(old))
+            inflate(costmap.cost, values, rules, dirty)
+            regions = updated_regions(regions, costmap, dirty)
+        elif grid.origin == old.grid.origin:
+            return
+        version = next_version()
+        changed_in = np.where(dirty, version, old.changed_in)
+        placed = type(grid)(old.grid.occupancy, grid.resolution, grid.origin)
+        new = SearchMap(placed, costmap, regions, version, changed_in, old.has_overhang)
+
+        self._torn = True
+        copy_chunks(values, kept, dirty)
+        self._state = _State(new, rules)
+        self._torn = False
+        if costmap is not old.costmap:
+            cost = old.costmap.cost
+            self._retired = _Retired(np.asarray(cost.base), weakref.ref(cost), old.version)
+
+    def _copy_of_costs(self, current: SearchMap) -> NDArray[np.uint8]:
+        retired = self._retired
+        self._retired = None
+        if retired is None or retired.readers() is not None:
+            return current.costmap.cost.copy()
+        copy_chunks(current.costmap.cost, retired.memory, current.changed_in > retired.version)
+        return retired.memory
+
+    def _costmap(self, memory: NDArray[np.uint8]) -> Costmap:
+        return Costmap(memory.view(), self._penalty, OVERHANG)
+
+
+def _same_layout(a: GridMap, b: GridMap) -> bool:
+    same_cells = type(a) is type(b) and a.occupancy.shape == b.occupancy.shape
+    return same_cells and a.resolution == b.resolution
+
+
+def _read_only_bytes(grid: GridMap) -> NDArray[np.uint8]:
+    values = grid.occupancy.view(np.uint8)
+    values.flags.writeable = False  # one array type, so one compiled kernel
+    return values

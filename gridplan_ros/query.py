@@ -1,0 +1,63 @@
+"""A query's two ends as they were asked for, checked and placed on the grid."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gridplan_ros.errors import GoalOutsideMap, PlanningError, StartOutsideMap
+from gridplan_ros.geometry import Point
+from gridplan_ros.maps.grid import GridMap
+
+
+class End(NamedTuple):
+    """A start or a goal."""
+
+    name: str
+    position: Point  # metres, in the map's frame
+    yaw: float | None
+    point: Point  # cells
+
+    def __str__(self) -> str:
+        return f"the {self.name} {_text(self.position)}"
+
+
+class Query(NamedTuple):
+    """Two ends on the map."""
+
+    start: End
+    goal: End
+
+
+def place_query(grid: GridMap, start: Sequence[float], goal: Sequence[float]) -> Query:
+    """The query for two poses (x, y) or (x, y, yaw), or the error that says what is wrong."""
+    return Query(
+        _end(grid, "start", start, StartOutsideMap), _end(grid, "goal", goal, GoalOutsideMap)
+    )
+
+
+def _end(grid: GridMap, name: str, pose: Sequence[float], error: type[PlanningError]) -> End:
+    try:
+        values = [float(value) for value in pose]
+    except (TypeError, ValueError):
+        values = []
+    if len(values) not in (2, 3) or not all(map(math.isfinite, values)):
+        raise error(f"the {name} must be finite numbers (x, y) or (x, y, yaw), not {pose!r}")
+    position = values[0], values[1]
+    yaw = values[2] if len(values) == 3 else None
+    with np.errstate(all="ignore"):
+        column, row = grid.to_cells(np.array([position]))[0].tolist()
+    end = End(name, position, yaw, (column, row))
+    height, width = grid.occupancy.shape
+    if not (0 <= column < width and 0 <= row < height):
+        corners = grid.to_metres(
+            np.array([(0, 0), (width, 0), (width, height), (0, height)], float)
+        )
+        listed = ", ".join(map(_text, corners.round(9).tolist()))
+        raise error(f"{end} is outside the map, whose corners are {listed}")
+    return end
+
+
+def _text(point: Sequence[float]) -> str:
+    return f"({point[0] + 0.0:.6g}, {point[1] + 0.0:.6g})"

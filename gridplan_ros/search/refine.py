@@ -1,0 +1,169 @@
+"""The exact cheapest path over the cells of a corridor.
+
+The cells of each slot are copied to 64 consecutive nodes, so the search touches a few compact
+arrays and nothing of the map's size.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridplan_ros.costmap.costs import Costmap
+from gridplan_ros.costmap.regions import BLOCK, block_at, block_corner
+from gridplan_ros.frontier import STEPS, STRAIGHT, step_length
+from gridplan_ros.geometry import Point
+from gridplan_ros.jit import inlined, kernel
+from gridplan_ros.limits import Limit, expired_at
+from gridplan_ros.search.corridor import Corridor
+
+SLOT = BLOCK * BLOCK  # nodes
+UNREACHED = 1e18  # finite, so that a step into a blocked cell is never an improvement
+LEAST_GAIN = 1e-6
+
+
+class _Buckets(NamedTuple):
+    """The queue: for each whole part of g, a linked list of entries. Entry 0 ends a list."""
+
+    head: NDArray[np.uint32]  # by whole part, modulo its length, which is a power of two
+    node: NDArray[np.uint32]  # by entry
+    next: NDArray[np.uint32]
+
+
+@kernel
+def refine(
+    costmap: Costmap, corridor: Corridor, ends: tuple[Point, Point], limit: Limit
+) -> tuple[NDArray[np.float64], float, int]:
+    """The corners of the cheapest path between the ends' cells, its cost, and the expansions."""
+    # Dijkstra. Every step costs at least 1, so the cells whose g has the same whole part cannot
+    # improve each other, and an unsorted bucket for each whole part is an exact queue. In a
+    # corridor this narrow, that saves more than a heuristic with its heap does.
+    half_weight = _half_weights(costmap, corridor)
+    g = np.full(len(half_weight), UNREACHED)
+    came_by = np.empty(len(g), np.uint8)
+    source = _node_at(corridor, ends[0])
+    target = _node_at(corridor, ends[1])
+    buckets = _new_buckets(costmap, len(STEPS) * len(g))
+    g[source] = 0.0
+    entries = _add(buckets, 1, 0, source)
+    level = expansions = 0
+    while level + 1 <= g[target]:
+        entry = _take_list(buckets, level)
+        while entry:
+            node = buckets.node[entry]
+            entry = buckets.next[entry]
+            so_far = g[node]
+            if so_far < level:  # it has moved to an earlier bucket since
+                continue
+            expansions += 1
+            if expired_at(limit, expansions):
+                return np.empty((0, 2)), np.inf, expansions
+            own_half = half_weight[node]
+            free_sides = 0  # bit k: straight step k is free
+            for k in range(len(STEPS)):
+                other = _beside(corridor, node, STEPS[k][0], STEPS[k][1])
+                cost = so_far + (own_half + half_weight[other]) * step_length(k)
+                before = g[other]
+                if k < STRAIGHT:
+                    free_sides |= (cost < np.inf) << k
+                if cost < before - LEAST_GAIN and _cuts_no_corner(k, free_sides):
+                    g[other] = cost
+                    came_by[other] = k
+                    if int(cost) < int(before):
+                        entries = _add(buckets, entries, int(cost), np.int64(other))
+        level += 1
+    return _corners(corridor, came_by, (source, target), ends[1]), g[target], expansions
+
+
+@inlined
+def _cuts_no_corner(k: int, free_sides: int) -> bool:
+    if k < STRAIGHT:
+        return True
+    one_side = free_sides >> (k - STRAIGHT)
+    other_side = free_sides >> (k + 1) % STRAIGHT
+    return bool(one_side & other_side & 1)
+
+
+@kernel
+def _new_buckets(costmap: Costmap, entries: int) -> _Buckets:
+    dearest_step = (1 + costmap.penalty[costmap.blocked - 1]) * step_length(STRAIGHT)
+    count = 4
+    while count < dearest_step + 2:
+        count *= 2
+    head = np.zeros(count, np.uint32)
+    return _Buckets(head, np.empty(entries, np.uint32), np.empty(entries, np.uint32))
+
+
+@inlined
+def _add(buckets: _Buckets, entry: int, level: int, node: int | np.int64) -> int:
+    """Queue a node as this entry, and return the next unused one."""
+    bucket = np.uint64(level & (len(buckets.head) - 1))
+    buckets.node[np.uint64(entry)] = node
+    buckets.next[np.uint64(entry)] = buckets.head[bucket]
+    buckets.head[bucket] = entry
+    return entry + 1
+
+
+@inlined
+def _take_list(buckets: _Buckets, level: int) -> int:
+    bucket = np.uint64(level & (len(buckets.head) - 1))
+    entry: int = buckets.head[bucket]
+    buckets.head[bucket] = 0
+    return entry
+
+
+@kernel
+def _half_weights(costmap: Costmap, corridor: Corridor) -> NDArray[np.float32]:
+    """Half of each node's cost per length, which is infinite where it is blocked."""
+    height, width = costmap.cost.shape
+    of_cost = np.full(len(costmap.penalty), np.inf, np.float32)
+    for cost in range(costmap.blocked):
+        of_cost[cost] = 0.5 * (1 + costmap.penalty[cost])
+    half_weight = np.full(len(corridor.blocks) * SLOT, np.inf, np.float32)
+    for slot in range(1, len(corridor.blocks)):
+        x, y = block_corner(corridor.stride, corridor.blocks[slot])
+        for j in range(min(BLOCK, height - y)):
+            for i in range(min(BLOCK, width - x)):
+                cost = costmap.cost[np.uint64(y + j), np.uint64(x + i)]
+                half_weight[np.uint64(slot * SLOT + j * BLOCK + i)] = of_cost[cost]
+    return half_weight
+
+
+@inlined
+def _node_at(corridor: Corridor, point: Point) -> int:
+    block = block_at(corridor.stride, *point)
+    slot = 1
+    while corridor.blocks[slot] != block:
+        slot += 1
+    return slot * SLOT + int(point[1]) % BLOCK * BLOCK + int(point[0]) % BLOCK
+
+
+@inlined
+def _beside(corridor: Corridor, node: int | np.int64, dx: int, dy: int) -> np.uint64:
+    x = node % BLOCK + dx
+    y = node // BLOCK % BLOCK + dy
+    neighbour = (y // BLOCK + 1) * 3 + x // BLOCK + 1
+    slot = corridor.around[np.uint64(node // SLOT), np.uint64(neighbour)]
+    return np.uint64(slot * SLOT + y % BLOCK * BLOCK + x % BLOCK)
+
+
+@kernel
+def _corners(
+    corridor: Corridor, came_by: NDArray[np.uint8], nodes: tuple[int, int], goal: Point
+) -> NDArray[np.float64]:
+    """Trace back from the goal's cell, keeping the centres where the heading changes."""
+    points = np.empty((len(came_by), 2))
+    k = len(points) - 1
+    node = np.int64(nodes[1])
+    x, y = int(goal[0]) + 0.5, int(goal[1]) + 0.5
+    heading = -1
+    while node != nodes[0]:
+        if came_by[node] != heading:
+            points[k, 0], points[k, 1] = x, y
+            heading = came_by[node]
+            k -= 1
+        dx, dy = STEPS[heading]
+        node = np.int64(_beside(corridor, node, -dx, -dy))
+        x, y = x - dx, y - dy
+    points[k, 0], points[k, 1] = x, y
+    return points[k:].copy()

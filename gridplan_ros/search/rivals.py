@@ -1,0 +1,48 @@
+"""The regions that could hold a better path than a route's, as far as their prices can tell."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridplan_ros.costmap.regions import Regions, block_at, centre_of
+from gridplan_ros.geometry import Point
+from gridplan_ros.guide.heuristic import PLAIN
+from gridplan_ros.jit import kernel
+from gridplan_ros.search.route import Stop, find_route
+from gridplan_ros.search.workspace import Visits
+
+
+def rival_blocks(
+    regions: Regions, visits: Visits, ends: tuple[Point, Point], stop: Stop, most: int
+) -> tuple[NDArray[np.int64], int]:
+    """The blocks of regions on routes priced under `stop.ceiling`, and the expansions spent.
+
+    If there are over `most`, those on the cheapest routes are taken.
+    """
+    forwards = find_route(regions, visits, ends, PLAIN, stop)
+    reached = visits.expanded[: forwards.expansions].copy()
+    from_start = visits.g[reached]
+    backwards = find_route(regions, visits, (ends[1], ends[0]), PLAIN, stop)
+    blocks, prices = _under(regions, visits, reached, from_start, stop.ceiling)
+    if len(blocks) > most:
+        blocks = blocks[np.argpartition(prices, most)[:most]]
+    return blocks, forwards.expansions + backwards.expansions
+
+
+@kernel
+def _under(
+    regions: Regions,
+    visits: Visits,
+    reached: NDArray[np.int32],
+    from_start: NDArray[np.float64],
+    ceiling: float,
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    blocks = np.empty(len(reached), np.int64)
+    prices = np.empty(len(reached))
+    count = 0
+    for k, region in enumerate(reached):
+        price = from_start[k] + visits.g[region]
+        if visits.stamp[region] >= visits.last_stamp[0] and price < ceiling:
+            blocks[count] = block_at(regions.stride, *centre_of(regions, region))
+            prices[count] = price
+            count += 1
+    return blocks[:count], prices[:count]
