@@ -41,6 +41,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"gridplan = {NAME}.cli:main",
+            f"fitted_rviz = {NAME}.ros.fitted_rviz:main",
             f"map_publisher = {NAME}.ros.map_publisher:main",
             f"planner_node = {NAME}.ros.planner_node:main",
         ]

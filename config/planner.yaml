@@ -6,4 +6,5 @@
     inflation_radius: 0.7
     allow_unknown: false
     tolerance: 0.5
+    arrival_radius: 0.25
     robot_base_frame: base_link

@@ -12,7 +12,8 @@ from gridplan_ros.evaluation.probe import Probe, probing
 from gridplan_ros.robot.messages import grid_of, pose_of
 from gridplan_ros.ros.qos import latched
 
-START, GOAL = (-13.0, -8.0, 0.0), (13.0, 8.0, 1.57)
+START = (-13.0, -8.0, 0.0)
+GOAL = (13.0, 8.0, 1.57)
 
 
 def main(picture: Path) -> None:
@@ -29,7 +30,8 @@ def main(picture: Path) -> None:
         heat = grid_of(probe.until(lambda: heat_maps)[0])
         print(probe.log, end="")
     poses = np.array([pose_of(stamped.pose) for stamped in path.poses])
-    title = f"nav_msgs/Path: {len(poses)} poses, {np.hypot(*np.diff(poses[:, :2].T)).sum():.1f} m"
+    length = np.hypot(*np.diff(poses[:, :2].T)).sum()
+    title = f"nav_msgs/Path: {len(poses)} poses, {length:.1f} m"
     print(f"{title}, in the frame '{path.header.frame_id}' (x, y, yaw):")
     print(np.array2string(poses, precision=3, suppress_small=True, threshold=12, edgeitems=4))
     save(plan_figure(grid, heat, poses, title), picture)

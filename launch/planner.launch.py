@@ -1,5 +1,6 @@
 """The topic planner, with a map from a file and RViz if asked for."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
@@ -9,7 +10,8 @@ from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
-CONFIG = Path(get_package_share_directory("gridplan_ros")) / "config"
+SHARE = Path(get_package_share_directory("gridplan_ros"))
+CONFIG = SHARE / "config"
 ARGUMENTS = {
     "map": ("", "A map_server YAML file to serve on `map`. Leave empty if something else does."),
     "rviz": ("false", "Open RViz, to click a start and a goal."),
@@ -20,29 +22,40 @@ ARGUMENTS = {
 }
 
 
+def _map_file(name: str) -> str:
+    """A relative name that is not in the working directory may be one of the package's examples."""
+    path = Path(name).expanduser()
+    if not path.exists() and (SHARE / path).exists():
+        path = SHARE / path
+    return str(path.absolute())
+
+
 def _nodes(context: LaunchContext) -> list[Node]:
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
     params_file = Path(given["params_file"]).expanduser()
     if not params_file.is_file():  # launch_ros would only warn, and run on the defaults
         raise FileNotFoundError(f"the params_file {params_file} does not exist")
     clock = {"use_sim_time": IfCondition(given["use_sim_time"]).evaluate(context)}
-    shared = {
-        "namespace": given["namespace"],
-        "remappings": [("/tf", "tf"), ("/tf_static", "tf_static")],
-        "output": "screen",
-    }
 
-    def ours(executable: str, *parameters: object) -> Node:
-        names = {"package": "gridplan_ros", "executable": executable, "name": executable}
-        return Node(**names, parameters=list(parameters), on_exit=Shutdown(), **shared)
+    def node(executable: str, parameters: list[object], arguments: Sequence[str] = ()) -> Node:
+        """One of the package's nodes. When it ends, so does the launch."""
+        return Node(
+            package="gridplan_ros",
+            executable=executable,
+            namespace=given["namespace"],
+            parameters=parameters,
+            arguments=list(arguments),
+            remappings=[("/tf", "tf"), ("/tf_static", "tf_static")],
+            output="screen",
+            on_exit=Shutdown(),
+        )
 
     guide = {"guide": given["guide"]} if given["guide"] else {}
-    nodes = [ours("planner_node", params_file, clock | guide)]
+    nodes = [node("planner_node", [params_file, clock | guide])]
     if given["map"]:
-        nodes.append(ours("map_publisher", clock | {"yaml_filename": given["map"]}))
+        nodes.append(node("map_publisher", [clock | {"yaml_filename": _map_file(given["map"])}]))
     if IfCondition(given["rviz"]).evaluate(context):
-        view = {"arguments": ["-d", str(CONFIG / "planner.rviz")], "parameters": [clock]}
-        nodes.append(Node(package="rviz2", executable="rviz2", **view, **shared))
+        nodes.append(node("fitted_rviz", [clock], [str(CONFIG / "planner.rviz")]))
     return nodes
 
 

@@ -1,6 +1,10 @@
-"""Load, judged by the oracle: python test/soak.py api [PLANS] | node [MINUTES] | bag FOLDER [GB]"""
+"""Load, judged by the oracle.
+
+python test/soak.py api [PLANS] | node [MINUTES] | idle [SECONDS] | bag FOLDER [GB]
+"""
 
 import math
+import os
 import sys
 import time
 from collections import Counter
@@ -97,6 +101,38 @@ def soak_node(minutes="20"):
     print(dict(tally), "MB by tenths:", memory[:: max(len(memory) // 10, 1)])
 
 
+def idle_node(seconds="20"):
+    """The share of a core that the node takes while nothing calls for a plan."""
+    from support.ros import running
+
+    def cpu_seconds(process):
+        fields = Path(f"/proc/{process}/stat").read_text().split()
+        return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")  # user and system
+
+    def measure(title, tf_rate):
+        before = cpu_seconds(peer.process.pid)
+        began = time.monotonic()
+        ticks = int(float(seconds) * tf_rate)
+        for tick in range(ticks):
+            peer.send_tf("map", "base_link", (-13, -8))
+            time.sleep(max(0, began + tick / tf_rate - time.monotonic()))
+        time.sleep(max(0, began + float(seconds) - time.monotonic()))
+        share = (cpu_seconds(peer.process.pid) - before) / (time.monotonic() - began)
+        print(f"{title}: {share:.1%} of a core, with numpy {np.__version__}", flush=True)
+
+    with running() as peer:
+        peer.start("planner_node")
+        peer.send_map(GridMap.load(OFFICE))
+        peer.until(lambda: "Ready" in peer.log)
+        peer.idle(2)
+        measure("a map only", 0)
+        peer.send_tf("map", "base_link", (-13, -8))
+        measure("TF at 100 Hz", 100)
+        peer.send("goal_pose", peer.stamped((13, 8)))
+        measure("TF at 100 Hz, and a goal that the robot waits to drive to", 100)
+        assert "Planned" in peer.log
+
+
 def write_big_bag(folder, gigabytes="2"):
     """Ten minutes in the office, nearly all camera and lidar, to time replay on."""
     from gridplan_ros.bags.writer import BagWriter, transform_message
@@ -126,4 +162,5 @@ def write_big_bag(folder, gigabytes="2"):
 
 
 if __name__ == "__main__":
-    {"api": soak_api, "node": soak_node, "bag": write_big_bag}[sys.argv[1]](*sys.argv[2:])
+    modes = {"api": soak_api, "node": soak_node, "idle": idle_node, "bag": write_big_bag}
+    modes[sys.argv[1]](*sys.argv[2:])

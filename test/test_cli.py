@@ -12,7 +12,7 @@ import pytest
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.cli import main
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.robot.parameters import FrameParameters
+from gridplan_ros.robot.parameters import FrameParameters, TripParameters
 from support import OFFICE, ROOT, SHARED_MAPS, constant_guide, length_of
 
 PLAN = ["plan", str(OFFICE), "--start", "-1.3e1", "-8", "--goal", "13", "8", "1"]
@@ -307,7 +307,7 @@ def test_the_other_suites_measure_everything(capsys):
 def test_the_reference_table_is_the_declaration():
     """After a change of a parameter, paste the lines that this test shows."""
     page = (ROOT / "docs" / "parameters.md").read_text()
-    for kind in (Parameters, FrameParameters):
+    for kind in (Parameters, FrameParameters, TripParameters):
         for f in fields(kind):
             limits = "{} to {}".format(*f.metadata["limits"]) if f.metadata["limits"] else ""
             default = str(f.default).lower()

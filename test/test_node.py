@@ -8,20 +8,27 @@ import time
 
 import numpy as np
 import pytest
+import yaml
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Quaternion
 from nav_msgs.msg import OccupancyGrid, Path
+from nav_msgs.srv import GetPlan
 from rcl_interfaces.srv import DescribeParameters
-from rclpy.time import Time
 from rosbags.rosbag2 import Writer
-from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Header
+from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import Marker, MarkerArray
 
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.bags.types import STORE
 from gridplan_ros.evaluation.replay import ReplayOptions, replay
-from gridplan_ros.robot.messages import grid_of, seconds
+from gridplan_ros.robot.messages import grid_of, pose_of, seconds
 from gridplan_ros.robot.parameters import FrameParameters
+from gridplan_ros.ros.fitted_rviz import fit
 from gridplan_ros.ros.outgoing import grid_message
 from gridplan_ros.ros.qos import latched
+from gridplan_ros.ros.view import VIEWPORT
 from support import OFFICE, ROOT, length_of, room
 from support.ros import Peer, poses_in, running
 
@@ -32,7 +39,8 @@ class Operator(Peer):
     def begin(self, parameters=None):
         self.plans = self.listen(Path, "plan", latched(50))
         self.start("planner_node", parameters)
-        self.publisher(type(self.stamped((0, 0))), "goal_pose")
+        self.publisher(PoseStamped, "goal_pose")
+        self.until(lambda: "Ready" in self.log)
 
     def next_plan(self):
         self.until(lambda: self.plans)
@@ -43,6 +51,26 @@ class Operator(Peer):
         self.idle(0.05)
         self.send("goal_pose", self.stamped(goal, frame, at))
         return self.next_plan()
+
+    def stays_quiet(self):
+        self.idle(0.5)
+        assert not self.plans
+
+    def watch_diagnostics(self):
+        self.reports = self.listen(DiagnosticArray, "/diagnostics")
+
+    def health(self, wanted):
+        """The next of this node's reports that is as wanted, with its values as a dictionary."""
+
+        def found():
+            while self.reports:
+                (status,) = self.reports.pop(0).status
+                values = {pair.key: pair.value for pair in status.values}
+                values |= {"level": status.level, "message": status.message}
+                if status.hardware_id == self.namespace and wanted(values):
+                    return values
+
+        return self.until(found)
 
     def refused(self, cause, goal=(9, 1), frame="map"):
         before = self.log.count(cause)
@@ -67,7 +95,9 @@ def test_a_map_latched_before_the_node_starts_and_its_heat_map(robot):
         poses, Planner(grid).plan((-13, -8, 0.5), (13, 8, 1.0)).poses, atol=1e-9
     )
     assert {p.header.frame_id for p in robot.last.poses} == {robot.last.header.frame_id} == {"map"}
-    assert grid_of(robot.until(lambda: heat)[0]).occupancy.max() == 100
+    assert grid_of(robot.until(lambda: heat)[0]).occupancy.max() == 98  # 99 and 100 mean obstacles
+    robot.refused("GoalOutsideMap", (99, 0))
+    robot.until(lambda: not grid_of(heat[-1]).occupancy.any())
 
 
 def test_a_goal_before_a_volatile_map_is_retried_and_slam_may_move_the_map(robot):
@@ -88,14 +118,187 @@ def test_it_replans_only_when_what_is_ahead_is_blocked(robot):
     robot.go((9, 1))
     robot.send_pose("amcl_pose", (4, 1))
     robot.send_map(room(10, 6, (2, 0, 2.1, 2)))
-    robot.idle(0.5)
-    assert not robot.plans
+    robot.stays_quiet()
     robot.send_map(room(10, 6, WALL))
     poses = robot.next_plan()
     assert poses[0, 0] == 4
     assert poses[:, 1].max() > 4.2
     robot.send_map(room(10, 6, (5, 0, 5.1, 6)))
     assert len(robot.next_plan()) == 0
+
+
+def test_a_jump_back_behind_a_new_wall_and_the_wall_going_again(robot):
+    robot.begin()
+    robot.send_map(room())
+    robot.send_pose("amcl_pose", (1, 1))
+    robot.go((9, 1))
+    robot.send_pose("amcl_pose", (7, 1))
+    robot.idle(0.3)
+    robot.send_map(room(10, 6, WALL))
+    robot.stays_quiet()
+    robot.send_pose("amcl_pose", (3, 1))
+    detour = robot.next_plan()
+    assert detour[0, 0] == 3
+    assert detour[:, 1].max() > 4.2
+    robot.send_map(room())
+    assert length_of(robot.next_plan()) == pytest.approx(6)
+
+
+def test_a_reached_goal_is_done(robot):
+    robot.begin()
+    assert robot.set("arrival_radius", 1).successful
+    robot.send_map(room())
+    robot.send_pose("amcl_pose", (1, 1))
+    robot.go((9, 1))
+    robot.send_pose("amcl_pose", (8.2, 1))
+    robot.until(lambda: "reached" in robot.log)
+    robot.stays_quiet()
+    robot.send_pose("amcl_pose", (1, 1))
+    assert len(robot.next_plan()) == 0
+    robot.send_map(room(10, 6, WALL))
+    robot.stays_quiet()
+    np.testing.assert_allclose(robot.go((1.9, 1, 2))[-1], (1.9, 1, 2))
+    robot.until(lambda: robot.log.count("reached") == 2)
+    robot.send_map(room(10, 6, (1.8, 0, 2, 2)))
+    assert len(robot.next_plan()) == 0
+
+
+def test_a_wobbling_goal_keeps_its_route(robot):
+    robot.begin()
+    robot.send_map(room(10, 6, (4, 2, 6, 4)))
+    robot.send_pose("amcl_pose", (1, 3))
+    wobbles = np.random.default_rng(0).uniform(-0.01, 0.01, (20, 2))
+    sides = {robot.go((9 + dx, 3 + dy))[:, 1].max() > 4 for dx, dy in wobbles}
+    assert len(sides) == 1
+
+
+def test_clicks_in_any_order(robot):
+    robot.begin()
+    robot.send_map(room())
+    robot.refused("pose is unknown")
+    for start in ((1, 1), (1.05, 1), (2, 5)):
+        robot.send_pose("initialpose", start)
+        np.testing.assert_allclose(robot.next_plan()[[0, -1], :2], [start, (9, 1)])
+
+
+def test_clicks_made_while_kernels_compile_are_answered(robot, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    robot.plans = robot.listen(Path, "plan", latched(50))
+    robot.send_map(room())
+    robot.start("planner_node")
+    robot.until(lambda: "Compiling" in robot.log)
+    robot.send("goal_pose", robot.stamped((5, 5)), qos=5)  # volatile, as RViz's are
+    robot.send("goal_pose", robot.stamped((9, 1)))
+    robot.publisher(PoseWithCovarianceStamped, "initialpose", qos=5)
+    robot.send_pose("initialpose", (1, 1))
+    assert "Ready" not in robot.log
+    np.testing.assert_allclose(robot.next_plan()[[0, -1], :2], [(1, 1), (9, 1)])
+
+
+def test_cancelling_withdraws_the_path_for_good(robot):
+    robot.begin()
+    robot.send_map(room())
+    robot.send_pose("amcl_pose", (1, 1))
+    assert not robot.call(Trigger, "cancel_goal").success
+    robot.go((9, 1))
+    assert robot.call(Trigger, "cancel_goal").success
+    assert len(robot.next_plan()) == 0
+    robot.send_map(room(10, 6, WALL))
+    robot.stays_quiet()
+    assert len(robot.go((9, 1)))
+
+
+def test_get_plan_answers_and_leaves_the_goal_alone(robot):
+    grid = room(10, 6, WALL)
+    robot.begin()
+    robot.send_map(grid)
+    robot.send_pose("amcl_pose", (1, 1))
+    robot.go((3, 3))
+
+    def ask(goal, **fields):
+        return poses_in(robot.call(GetPlan, "get_plan", goal=robot.stamped(goal), **fields).plan)
+
+    wanted = Planner(grid).plan((2, 2, 0), (9, 1, 1)).poses
+    np.testing.assert_allclose(ask((9, 1, 1), start=robot.stamped((2, 2))), wanted, atol=1e-9)
+    np.testing.assert_allclose(ask((9, 1))[0, :2], (1, 1))
+    assert len(ask((4.95, 1), tolerance=0.0)) == 0
+    assert 4.5 < ask((4.95, 1), tolerance=0.5)[-1, 0] < 4.8
+    assert len(ask((9, 1), tolerance=math.nan)) == 0
+    robot.stays_quiet()
+    assert robot.call(Trigger, "cancel_goal").success
+
+
+def test_diagnostics_follow_the_state_and_name_an_unknown_parameter(robot):
+    robot.watch_diagnostics()
+    robot.begin({"robot_raduis": 0.5})
+    assert "'robot_raduis' is unknown, and has no effect. Did you mean 'robot_radius'?" in robot.log
+    assert robot.log.count("is unknown") == 1
+    assert not robot.set("robot_raduis", 0.6).successful
+    assert robot.health(lambda now: "No map" in now["message"])["level"] == DiagnosticStatus.WARN
+    robot.send_map(room())
+    robot.send_pose("amcl_pose", (1, 1))
+    robot.refused("GoalOutsideMap", (50, 1))
+    assert robot.health(lambda now: now["state"] == "failed")["level"] == DiagnosticStatus.ERROR
+    robot.go((9, 1))
+    report = robot.health(lambda now: now["state"] == "following" and float(now["map_age_s"]) > 1)
+    assert "robot_raduis" in report["message"]
+    assert "GoalOutsideMap" in report["last_error"]
+    assert report["pose_source"] == "amcl_pose"
+    assert float(report["pose_age_s"]) > 0
+    assert float(report["planning_time_ms"]) > 0
+
+
+def test_a_late_listener_gets_the_costmap_and_the_markers(robot):
+    grid = room(10, 6, WALL)
+    robot.begin()
+    robot.send_map(grid)
+    robot.send_pose("amcl_pose", (1, 1))
+    robot.go((9, 1, 1))
+    costmaps = robot.listen(OccupancyGrid, "costmap", latched())
+    shown = robot.listen(MarkerArray, "markers", latched())
+    row = grid_of(robot.until(lambda: costmaps)[0]).occupancy[20]
+    assert (row[20], row[97], row[100]) == (0, 99, 100)
+    assert 0 < row[90] < 99
+
+    def latest(shape):
+        return [m for m in shown[-1].markers if (m.type, m.action) == (shape, Marker.ADD)]
+
+    (arrow,) = robot.until(lambda: shown and latest(Marker.ARROW))
+    assert pose_of(arrow.pose) == pytest.approx((9, 1, 1))
+    robot.send_map(room(10, 6, (5, 0, 5.1, 6)))
+    assert robot.until(lambda: latest(Marker.TEXT_VIEW_FACING))[0].text.startswith("No plan")
+    robot.until(lambda: grid_of(costmaps[-1]).occupancy[-1, 100] == 100)
+    robot.send_map(grid)
+    robot.until(lambda: not latest(Marker.TEXT_VIEW_FACING))
+
+
+@pytest.mark.parametrize("size", [(30, 50), (200, 10), (3, 2)])
+def test_rviz_is_pointed_at_the_whole_map(size):
+    config = yaml.safe_load((ROOT / "config" / "planner.rviz").read_text())
+    grid = room(*size, resolution=0.5, origin=(40, -7, math.pi / 2))
+    fit(config, grid_message(grid, Header(frame_id="site")))
+    manager = config["Visualization Manager"]
+    view = manager["Views"]["Current"]
+    corners = np.array([(40, -7), (40 - size[1], size[0] - 7)])
+    filled = 2 * np.abs(corners - (view["X"], view["Y"])) * view["Scale"] / VIEWPORT
+    assert filled.max() == pytest.approx(1)
+    assert manager["Global Options"]["Fixed Frame"] == "site"
+
+
+def test_an_update_right_behind_a_large_map_is_never_lost(robot):
+    robot.begin({"guide": "none"})
+    robot.send_pose("amcl_pose", (1, 1))
+    robot.send_patch("map_updates", 0, 0, np.zeros((1, 1), int))
+    costmaps = robot.listen(OccupancyGrid, "costmap", latched())
+    for attempt in range(12):
+        robot.send_map(room(50, 50, origin=(-attempt, 0, 0)))
+        robot.send_patch("map_updates", 100, 0, np.full((80, 2), 100))
+
+        def patched(left=-attempt):
+            grid = grid_of(costmaps[-1])
+            return grid.origin[0] == left and grid.occupancy[40, 100] == 100
+
+        robot.until(lambda: costmaps and patched())
 
 
 def test_partial_updates_count_before_the_next_plan(robot):
@@ -112,7 +315,7 @@ def test_where_the_start_comes_from(robot):
     robot.send_map(room())
     robot.refused("pose is unknown")
     robot.send_pose("initialpose", (1, 1))
-    assert robot.go((9, 1))[0, 0] == 1
+    assert robot.next_plan()[0, 0] == 1
     robot.send_pose("amcl_pose", (2, 1))
     robot.send_pose("initialpose", (1, 1))
     assert robot.go((9, 1))[0, 0] == 2
@@ -121,7 +324,7 @@ def test_where_the_start_comes_from(robot):
     assert robot.set("transform_tolerance", 0.01).successful
     robot.refused("s old")
     robot.send_pose("amcl_pose", (4, 1))
-    assert robot.go((9, 1))[0, 0] == 4
+    assert robot.next_plan()[0, 0] == 4
 
 
 def test_goals_in_other_frames(robot):
@@ -134,6 +337,46 @@ def test_goals_in_other_frames(robot):
     robot.refused("no transform joins the frames 'moon'", frame="moon")
 
 
+def test_a_goal_ahead_of_a_camera(robot):
+    robot.begin({"transform_tolerance": 30.0})
+    robot.send_map(room())
+    robot.send_tf("map", "base_link", (2, 1))
+    optical = Quaternion(x=-0.5, y=0.5, z=-0.5, w=0.5)  # z forward, x to the right, y down
+    robot.send_tf("base_link", "optical", (0, 0), topic="tf_static", rotation=optical)
+    goal = robot.stamped((-1, 0.4), "optical")
+    goal.pose.position.z = 3.0
+    robot.idle(0.1)
+    robot.send("goal_pose", goal)
+    np.testing.assert_allclose(robot.next_plan()[-1, :2], (5, 2))
+
+
+@pytest.mark.parametrize("frame", ["odom", "base_link"])
+def test_a_goal_that_keeps_its_first_stamp_stays_good_and_stays_put(robot, frame):
+    robot.begin({"use_sim_time": True, "transform_tolerance": 6.0})
+    robot.send_map(room())
+    for now in range(100, 131, 5):
+        robot.send_tf("map", "odom", (1, 1), at=now)
+        robot.send_tf("odom", "base_link", ((now - 100) / 10, 0), at=now)
+        robot.send_clock(now)
+        np.testing.assert_allclose(robot.go((7, 0), frame, at=100)[-1, :2], (8, 1))
+
+
+def test_stale_tf_after_the_clock_jumps_back_is_an_error(robot):
+    robot.begin({"use_sim_time": True})
+    robot.send_map(room())
+    last_loop = PoseWithCovarianceStamped(header=robot.header(at=100))
+    last_loop.pose.pose.position.x = 7.0
+    robot.send("amcl_pose", last_loop)
+    for now, x in ((100, 7), (5, 1)):
+        robot.send_clock(now)
+        robot.send_tf("map", "base_link", (x, 1), at=now)
+        robot.idle(0.2)
+    assert robot.go((9, 1))[0, 0] == 1
+    robot.send_clock(101)
+    robot.stays_quiet()  # the path is still clear
+    robot.refused("s old")
+
+
 def test_simulated_time_at_zero_paused_and_looping(robot):
     robot.begin({"use_sim_time": True})
     robot.send_map(room())
@@ -141,8 +384,10 @@ def test_simulated_time_at_zero_paused_and_looping(robot):
     assert len(robot.go((9, 1)))
     assert seconds(robot.last.header.stamp) == 0
     for now, x in ((500, 2), (500, 2), (100, 3), (100.2, 4), (99.9, 5)):
-        robot.send("clock", Clock(clock=Time(seconds=now).to_msg()))
+        robot.send_clock(now)
         robot.send_tf("map", "base_link", (x, 1), at=now)
+        robot.idle(0.3)
+        robot.plans.clear()  # a jump of the robot may have been answered
         assert robot.go((9, 1))[0, 0] == pytest.approx(x)
         assert seconds(robot.last.header.stamp) == pytest.approx(now)
 
@@ -220,7 +465,7 @@ def test_a_bag_of_the_nodes_own_traffic_replays_to_the_same_plans(robot, tmp_pat
     kinds = {
         "map": OccupancyGrid,
         "tf": TFMessage,
-        "goal_pose": type(robot.stamped((0, 0))),
+        "goal_pose": PoseStamped,
         "plan": Path,
     }
     robot.begin({"transform_tolerance": 30.0})
@@ -237,7 +482,9 @@ def test_a_bag_of_the_nodes_own_traffic_replays_to_the_same_plans(robot, tmp_pat
         robot.send_map(room(10, 6, WALL))
         for start, goal in (((1, 1), (9, 1)), ((8, 5), (2, 2)), ((2, 2), (50, 2))):
             robot.send_tf("map", "base_link", start)
-            robot.go(goal, at=time.time())
+            if len(robot.go(goal, at=time.time())):
+                robot.call(Trigger, "cancel_goal")  # or the next start would get a path too
+                robot.next_plan()
         robot.idle(0.3)
     options = ReplayOptions(frames=FrameParameters(transform_tolerance=30))
     rows = replay(tmp_path / "bag", options).queries

@@ -19,13 +19,15 @@ from gridplan_ros.errors import BagError, TransformError
 from gridplan_ros.evaluation.metrics import Row, failure, measure, over, timed_plan
 from gridplan_ros.evaluation.report import MOST_DRAWINGS, Backdrop, Report
 from gridplan_ros.files import replacing
+from gridplan_ros.geometry import Pose
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.parameters import ON_A_COSTMAP, Parameters
 from gridplan_ros.plan import NO_POSES, Plan
 from gridplan_ros.planner import validate
-from gridplan_ros.robot.messages import Pose, seconds
+from gridplan_ros.robot.messages import seconds
 from gridplan_ros.robot.parameters import FrameParameters
-from gridplan_ros.robot.world_state import PlannerCache, WorldState
+from gridplan_ros.robot.planner_cache import PlannerCache
+from gridplan_ros.robot.world_state import WorldState
 
 ANSWER_WITHIN_NS = 10 * 10**9  # a recorded plan answers a goal if it comes this soon,
 ANSWER_REACH = 1.0  # and ends within this many metres of it

@@ -6,6 +6,7 @@ from typing import Any
 
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
+from std_srvs.srv import Trigger
 
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.evaluation.probe import Probe, probing
@@ -30,6 +31,7 @@ def time_topics(
         probe.start("planner_node", parameters)
         probe.send_map(grid)
         goals = probe.publisher(PoseStamped, "goal_pose")
+        probe.until(lambda: "Ready" in probe.log)
         for start, goal in queries:
             probe.send_pose("amcl_pose", start)
             probe.idle(0.12)
@@ -39,4 +41,6 @@ def time_topics(
             samples.append(_since(began))
             if not len(without_poses(paths.pop())[1]):
                 raise GridplanError(f"the node found no path: {probe.log[-300:]}")
+            probe.call(Trigger, "cancel_goal")  # or the next start would get a path to this goal
+            probe.until(lambda: paths).clear()
     return {"topics: goal to Path": samples}

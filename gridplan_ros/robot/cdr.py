@@ -1,7 +1,6 @@
 """Paths and maps as little-endian CDR bytes, since decoding them in full costs more than a plan.
 
-Poses are spliced into, or out of, a serialised message whose path is empty. `at` is the path's
-offset in that message, and the fields after the path must need no alignment beyond 4 bytes.
+Poses are spliced into, or out of, a serialised nav_msgs/Path, and cells out of an OccupancyGrid.
 """
 
 import struct
@@ -11,51 +10,72 @@ from numpy.typing import NDArray
 
 from gridplan_ros.robot.messages import yaw_of
 
-PREAMBLE = 4  # bytes that name the encoding; alignment counts from their end
-POSE_BYTES = 56
-_EMPTY = bytes(4)
-_count_at = struct.Struct("<I").unpack_from
+# Sizes in bytes. A number is aligned to its own size, counting from the end of the preamble.
+PREAMBLE = 4  # names the encoding
+COUNT = 4  # the length that precedes a string or a sequence
+DOUBLE = 8
+STAMP = 8
+POSE = 7 * DOUBLE  # x, y, z, then the quaternion's x, y, z, w
+MAP_INFO = STAMP + 12  # a MapMetaData before its origin: time, resolution, width and height
+
+_COUNT_FORMAT = struct.Struct("<I")
+_NOTHING = _COUNT_FORMAT.pack(0)
 
 
-def _header_end(data: bytes, at: int) -> int:
-    return at + 12 + int(_count_at(data, at + 8)[0])
+def with_poses(empty_path: bytes, poses: NDArray[np.float64]) -> bytes:
+    """A Path with these poses [n, 3] put in, each under the path's own header."""
+    if not len(poses):
+        return empty_path
+    header = empty_path[PREAMBLE : _header_end(empty_path, PREAMBLE)]
+    count_at = _after_header(empty_path)
+
+    # Every header but the first starts on a multiple of 8, so their padding is the same.
+    header_size = len(header) + -len(header) % DOUBLE
+    layout = [("header", f"S{header_size}"), ("position", "<f8", 3), ("quaternion", "<f8", 4)]
+    records = np.zeros(len(poses), layout)
+    records["header"] = header
+    records["position"][:, :2] = poses[:, :2]
+    records["quaternion"][:, 2] = np.sin(poses[:, 2] / 2)
+    records["quaternion"][:, 3] = np.cos(poses[:, 2] / 2)
+
+    start = empty_path[:count_at] + _COUNT_FORMAT.pack(len(poses)) + header
+    return start.ljust(_aligned(len(start), DOUBLE), b"\0") + records.tobytes()[header_size:]
+
+
+def without_poses(path: bytes) -> tuple[bytes, NDArray[np.float64]]:
+    """The inverse of `with_poses`. The poses' own headers are dropped."""
+    count_at = _after_header(path)
+    end = count_at + COUNT
+    pieces = []
+    for _ in range(_count(path, count_at)):
+        pose_at = _aligned(_header_end(path, end), DOUBLE)
+        end = pose_at + POSE
+        pieces.append(path[pose_at:end])
+    values = np.frombuffer(b"".join(pieces), "<f8").reshape(-1, POSE // DOUBLE)
+    poses = np.column_stack([values[:, :2], yaw_of(*values[:, 3:].T)])
+    return path[:count_at] + _NOTHING, poses
+
+
+def without_cells(grid: bytes) -> tuple[bytes, memoryview]:
+    """An OccupancyGrid with its cells taken out, and a view of them."""
+    origin_at = _aligned(_after_header(grid) + MAP_INFO, DOUBLE)
+    count_at = origin_at + POSE
+    cells = memoryview(grid)[count_at + COUNT :][: _count(grid, count_at)]
+    return grid[:count_at] + _NOTHING, cells
+
+
+def _count(data: bytes, at: int) -> int:
+    return int(_COUNT_FORMAT.unpack_from(data, at)[0])
 
 
 def _aligned(at: int, size: int) -> int:
     return at + (PREAMBLE - at) % size
 
 
-def with_poses(empty: bytes, poses: NDArray[np.float64], at: int = PREAMBLE) -> bytes:
-    """The message with these poses [n, 3] in its path, each under the path's own header."""
-    if not len(poses):
-        return empty
-    header = empty[at : _header_end(empty, at)]
-    count_at = _aligned(at + len(header), 4)
-    first = _aligned(count_at + 4 + len(header), 8) - (count_at + 4)
-    padded = -(-len(header) // 8) * 8  # every later pose starts on a multiple of 8
-    records = np.zeros(len(poses), [("header", f"S{padded}"), ("pose", "<f8", 7)])
-    records["header"] = header
-    records["pose"][:, :2] = poses[:, :2]
-    records["pose"][:, 5], records["pose"][:, 6] = np.sin(poses[:, 2] / 2), np.cos(poses[:, 2] / 2)
-    parts = (empty[:count_at], struct.pack("<I", len(poses)), header.ljust(first, b"\0"))
-    return b"".join((*parts, records.tobytes()[padded:], empty[count_at + 4 :]))
+def _header_end(data: bytes, at: int) -> int:
+    return at + STAMP + COUNT + _count(data, at + STAMP)
 
 
-def without_poses(data: bytes, at: int = PREAMBLE) -> tuple[bytes, NDArray[np.float64]]:
-    """The inverse of `with_poses`. The poses' own headers are dropped."""
-    count_at = _aligned(_header_end(data, at), 4)
-    end, pieces = count_at + 4, []
-    for _ in range(_count_at(data, count_at)[0]):
-        end = _aligned(_header_end(data, end), 8) + POSE_BYTES
-        pieces.append(data[end - POSE_BYTES : end])
-    values = np.frombuffer(b"".join(pieces), "<f8").reshape(-1, 7)
-    poses = np.column_stack([values[:, :2], yaw_of(*values[:, 3:].T)])
-    return data[:count_at] + _EMPTY + data[end:], poses
-
-
-def without_cells(data: bytes) -> tuple[bytes, memoryview]:
-    """An OccupancyGrid with its cells taken out, and a view of them."""
-    origin_at = _aligned(_aligned(_header_end(data, PREAMBLE), 4) + 20, 8)  # time, scale and size
-    count_at = origin_at + POSE_BYTES
-    cells = memoryview(data)[count_at + 4 :][: _count_at(data, count_at)[0]]
-    return data[:count_at] + _EMPTY, cells
+def _after_header(message: bytes) -> int:
+    """Where the field after a message's own header starts."""
+    return _aligned(_header_end(message, PREAMBLE), COUNT)

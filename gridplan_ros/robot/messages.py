@@ -1,16 +1,14 @@
 """ROS messages as plain values. They may be rclpy's or rosbags', which have the same fields."""
 
-import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.errors import MapError
+from gridplan_ros.geometry import Pose
 from gridplan_ros.maps.cells import check_size
 from gridplan_ros.maps.grid import GridMap
-
-Pose = tuple[float, float, float]  # x, y, yaw
 
 
 def seconds(stamp: Any) -> float:
@@ -31,15 +29,8 @@ def yaw_of(x: Any, y: Any, z: Any, w: Any) -> Any:
 
 def pose_of(pose: Any) -> Pose:
     """A geometry_msgs/Pose."""
-    q = pose.orientation
-    return pose.position.x, pose.position.y, float(yaw_of(q.x, q.y, q.z, q.w))
-
-
-def moved(poses: NDArray[np.float64], by: Pose) -> NDArray[np.float64]:
-    """Poses [n, 3] in a frame whose own pose is `by`, as seen from outside it."""
-    cos, sin = math.cos(by[2]), math.sin(by[2])
-    with np.errstate(all="ignore"):
-        return np.asarray(poses @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) + by)
+    turn = pose.orientation
+    return pose.position.x, pose.position.y, float(yaw_of(turn.x, turn.y, turn.z, turn.w))
 
 
 def _cells_of(data: Any, width: int, height: int, what: str) -> NDArray[np.int8]:
@@ -61,7 +52,8 @@ def apply_update(grid: GridMap, update: Any) -> None:
     """Write a map_msgs/OccupancyGridUpdate into a grid."""
     patch = _cells_of(update.data, update.width, update.height, "map update")
     height, width = grid.occupancy.shape
-    right, top = update.x + update.width, update.y + update.height
+    right = update.x + update.width
+    top = update.y + update.height
     if update.x < 0 or update.y < 0 or right > width or top > height:
         raise MapError(
             f"the map update of {update.width} x {update.height} cells at ({update.x}, "

@@ -1,28 +1,35 @@
-"""The latest map, frames and robot pose, and a planner that keeps up with them."""
+"""The latest map, frames and robot pose."""
 
+import math
 from collections.abc import Callable
-from dataclasses import asdict
-from typing import Any
+from enum import Enum
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.errors import MapError, TransformError
+from gridplan_ros.geometry import Pose
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.parameters import Parameters
-from gridplan_ros.planner import Planner
-from gridplan_ros.progress import ahead
-from gridplan_ros.robot.messages import (
-    Pose,
-    apply_update,
-    frame_name,
-    grid_of,
-    moved,
-    pose_of,
-    seconds,
-)
+from gridplan_ros.robot.messages import apply_update, frame_name, grid_of, pose_of, seconds
 from gridplan_ros.robot.parameters import FrameParameters
-from gridplan_ros.robot.transforms import Transforms
+from gridplan_ros.robot.transforms import MOST_AHEAD, REWIND, Transforms, flattened, rigid
+
+
+class PoseSource(Enum):
+    """Where the robot's pose comes from, in order of preference."""
+
+    TF = "tf"
+    LOCALISER = "amcl_pose"
+    INITIAL_POSE = "initialpose"
+
+
+class Report(NamedTuple):
+    """The newest word on the robot's pose."""
+
+    source: PoseSource
+    time: float
+    message: Any = None  # a geometry_msgs/PoseWithCovarianceStamped, unless the source is TF
 
 
 class WorldState:
@@ -32,12 +39,16 @@ class WorldState:
     """
 
     def __init__(self, validate: Callable[[GridMap], object] = lambda grid: None) -> None:
-        self.frames, self.transforms, self._validate = FrameParameters(), Transforms(), validate
+        self.frames = FrameParameters()
+        self.transforms = Transforms()
         self.grid: GridMap | None = None
-        self.frame = "map"
+        self.frame = "map"  # the map's
         self.version = 0  # counts maps and their updates
-        self._estimate: tuple[float, Any] | None = None
-        self._initial: Any = None
+        self._validate = validate
+        self._estimate: Report | None = None
+        self._initial: Report | None = None
+        self._was_localised = False  # before the clock last jumped back
+        self._time = 0.0
 
     def take_map(self, message: Any) -> None:
         """A nav_msgs/OccupancyGrid."""
@@ -46,7 +57,8 @@ class WorldState:
     def take_grid(self, grid: GridMap, frame_id: str) -> None:
         """A map from anywhere."""
         self._validate(grid)
-        self.grid, self.frame = grid, frame_name(frame_id) or "map"
+        self.grid = grid
+        self.frame = frame_name(frame_id) or "map"
         self.version += 1
 
     def take_update(self, message: Any) -> None:
@@ -56,11 +68,21 @@ class WorldState:
 
     def take_estimate(self, message: Any, now: float) -> None:
         """A localiser's geometry_msgs/PoseWithCovarianceStamped."""
-        self._estimate = seconds(message.header.stamp) or now, message
+        self._estimate = Report(PoseSource.LOCALISER, seconds(message.header.stamp) or now, message)
 
     def take_initial(self, message: Any) -> None:
         """The same type, from RViz's 2D Pose Estimate."""
-        self._initial = message
+        self._initial = Report(PoseSource.INITIAL_POSE, seconds(message.header.stamp), message)
+
+    def take_time(self, now: float) -> None:
+        """Follow the clock. If it jumps back, as when a bag loops, earlier poses are void."""
+        if now < self._time - REWIND:
+            report = self.pose_report(self._time)
+            self._was_localised |= report is not None and report is not self._initial
+            self.transforms.restart_at(now)
+            if self._estimate is not None and abs(self._estimate.time - now) > REWIND:
+                self._estimate = None
+        self._time = now
 
     def require_grid(self) -> GridMap:
         """The map, or a MapError."""
@@ -68,67 +90,85 @@ class WorldState:
             raise MapError("no map has arrived yet")
         return self.grid
 
+    def pose_report(self, now: float) -> Report | None:
+        """TF, else the localiser, else the initial pose if neither was ever seen."""
+        heard = self.transforms.last_heard(self._base_frame, self.frame)
+        estimate = self._estimate
+        if heard is None:
+            return estimate or (None if self._was_localised else self._initial)
+        # An estimate replaces stale TF only if it was made since, and not in an earlier run.
+        stale_from = heard + self.frames.transform_tolerance
+        if estimate and stale_from < now and stale_from < estimate.time <= now + MOST_AHEAD:
+            return estimate
+        return Report(PoseSource.TF, min(heard, now))
+
     def robot_pose(self, now: float) -> Pose:
-        """From fresh TF, else the localiser, else the initial pose if neither was ever seen."""
-        base, tolerance = frame_name(self.frames.robot_base_frame), self.frames.transform_tolerance
-        heard, message = self.transforms.last_heard(base, self.frame), self._initial
-        if self._estimate is not None:
-            message = self._estimate[1]
-        if heard is not None:
-            # An estimate that is no newer than a stale transform is just as stale.
-            overtaken = self._estimate is not None and self._estimate[0] > heard + tolerance
-            if not (overtaken and now - heard > tolerance):
-                return self.transforms.pose(base, self.frame, now, tolerance)
-        if message is None:
+        """Where the robot is in the map's frame, or a TransformError."""
+        report = self.pose_report(now)
+        if report is None:
             raise TransformError(
-                f"the robot's pose is unknown: no transform joins '{base}' and '{self.frame}', "
-                "and no pose has been published"
+                f"the robot's pose is unknown: no transform joins '{self._base_frame}' and "
+                f"'{self.frame}', and no pose has been published"
             )
-        return self.place(pose_of(message.pose.pose), message.header.frame_id, now)
+        if report.source is PoseSource.TF:
+            return flattened(self._into_map(self._base_frame, now))
+        return self._in_map(report.message.pose.pose, report.message.header.frame_id, now)
 
     def locate(self, stamped: Any, now: float) -> Pose:
         """A geometry_msgs/PoseStamped in the map's frame. A stamp of zero means now."""
+        frame = frame_name(stamped.header.frame_id)
         time = seconds(stamped.header.stamp) or now
-        return self.place(pose_of(stamped.pose), stamped.header.frame_id, time)
+        if self._outlives_its_stamp(frame, time):
+            time = now
+        return self._in_map(stamped.pose, frame, time)
 
     def place(self, pose: Pose, frame_id: str, time: float) -> Pose:
-        """A pose of another frame in the map's."""
+        """A pose on the ground plane of another frame, in the map's."""
         x, y, yaw = self.place_all(np.array([pose]), frame_id, time)[0].tolist()
         return x, y, yaw
 
     def place_all(
         self, poses: NDArray[np.float64], frame_id: str, time: float
     ) -> NDArray[np.float64]:
-        """Poses [n, 3] of another frame in the map's. An empty frame is the map's."""
-        frame = frame_name(frame_id)
-        if frame in ("", self.frame):
+        """The same for poses [n, 3]."""
+        if self._is_map_frame(frame_id):
             return poses
+        matrix = self._into_map(frame_id, time)
+        x_axis = matrix[:2, 0]
+        y_axis = matrix[:2, 1]
+        with np.errstate(all="ignore"):  # a pose that is not finite is refused by its user
+            points = matrix[:2, 3] + poses[:, :1] * x_axis + poses[:, 1:2] * y_axis
+            headings = np.cos(poses[:, 2:]) * x_axis + np.sin(poses[:, 2:]) * y_axis
+            return np.column_stack([points, np.arctan2(headings[:, 1], headings[:, 0])])
+
+    @property
+    def _base_frame(self) -> str:
+        return frame_name(self.frames.robot_base_frame)
+
+    def _is_map_frame(self, frame_id: str) -> bool:
+        return frame_name(frame_id) in ("", self.frame)
+
+    def _into_map(self, frame_id: str, time: float) -> NDArray[np.float64]:
         tolerance = self.frames.transform_tolerance
-        return moved(poses, self.transforms.pose(frame, self.frame, time, tolerance))
+        return self.transforms.matrix(frame_name(frame_id), self.frame, time, tolerance)
 
-    def ahead(self, poses: NDArray[np.float64], now: float) -> NDArray[np.float64]:
-        """A path from its pose nearest the robot, or all of it if the robot's pose is unknown."""
-        try:
-            x, y, _ = self.robot_pose(now)
-        except TransformError:
-            return poses
-        return ahead(poses, (x, y))
+    def _in_map(self, pose: Any, frame_id: str, time: float) -> Pose:
+        """A geometry_msgs/Pose. It is flattened last, since its frame may be tilted."""
+        if self._is_map_frame(frame_id):
+            return pose_of(pose)
+        point = pose.position
+        turn = pose.orientation
+        matrix = rigid((point.x, point.y, point.z), (turn.x, turn.y, turn.z, turn.w))
+        with np.errstate(all="ignore"):
+            return flattened(self._into_map(frame_id, time) @ matrix)
 
+    def _outlives_its_stamp(self, frame: str, time: float) -> bool:
+        """Whether a stamp is older than TF's history, in a frame that stands still, such as odom.
 
-class PlannerCache:
-    """A Planner that is brought up to date with a scene when it is asked for."""
-
-    def __init__(self, scene: WorldState, parameters: Parameters) -> None:
-        self.scene, self.parameters = scene, parameters
-        self.latest: Planner | None = None
-        self._version = 0
-
-    def current(self) -> Planner:
-        """The planner on the newest map, with the newest `parameters`."""
-        version, grid = self.scene.version, self.scene.require_grid()
-        if self.latest is None or self.latest.parameters != self.parameters:
-            self.latest = Planner(grid, **asdict(self.parameters))
-        elif version != self._version:
-            self.latest.update(grid)
-        self._version = version
-        return self.latest
+        Such a frame is one moving link from the map, and the robot is not fixed to that link.
+        """
+        links = self.transforms.moving_links(frame, self.frame)
+        if len(links) != 1:
+            return False
+        ((link, oldest),) = links.items()
+        return time < oldest and self.transforms.last_heard(link, self._base_frame) != math.inf

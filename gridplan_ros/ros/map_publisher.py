@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 
@@ -26,7 +27,19 @@ class MapPublisher(Node):
         grid, frame = first_map(file) if is_bag(file) else (GridMap.load(file), frame)
         publisher = self.create_publisher(OccupancyGrid, "map", latched())
         publisher.publish(grid_message(grid, header(self, frame)))
+        self._announce(frame)
         self.get_logger().info(f"Serving {grid}")
+
+    def _announce(self, frame: str) -> None:
+        """Give the map's frame a child in TF. With no robot, RViz would not know the frame."""
+        try:
+            from tf2_msgs.msg import TFMessage
+        except ImportError:  # then there is no RViz either
+            return
+        link = TransformStamped(header=header(self, frame), child_frame_id=f"{frame}_anchor")
+        link.transform.rotation.w = 1.0
+        publisher = self.create_publisher(TFMessage, "/tf_static", latched())
+        publisher.publish(TFMessage(transforms=[link]))
 
 
 def main() -> None:

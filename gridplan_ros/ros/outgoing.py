@@ -23,8 +23,10 @@ def header(node: Node, frame: str) -> Header:
 def pose_message(x: float, y: float, yaw: float = 0.0) -> Pose:
     """A pose in the plane."""
     pose = Pose()
-    pose.position.x, pose.position.y = float(x), float(y)
-    pose.orientation.z, pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
+    pose.position.x = float(x)
+    pose.position.y = float(y)
+    pose.orientation.z = math.sin(yaw / 2)
+    pose.orientation.w = math.cos(yaw / 2)
     return pose
 
 
@@ -32,7 +34,8 @@ def grid_message(grid: GridMap, head: Header) -> OccupancyGrid:
     """A map."""
     message = OccupancyGrid(header=head, data=array.array("b", grid.occupancy.tobytes()))
     message.info.height, message.info.width = grid.occupancy.shape
-    message.info.resolution, message.info.origin = grid.resolution, pose_message(*grid.origin)
+    message.info.resolution = grid.resolution
+    message.info.origin = pose_message(*grid.origin)
     return message
 
 

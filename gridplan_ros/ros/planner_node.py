@@ -1,113 +1,173 @@
 """The topic node: a map, a pose and `goal_pose` in, `plan` out."""
 
+from contextlib import suppress
+from time import sleep
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
-from nav_msgs.msg import OccupancyGrid, Path
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+from nav_msgs.srv import GetPlan
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
+from std_srvs.srv import Trigger
 
 from gridplan_ros.costmap.rules import cost_rules
 from gridplan_ros.errors import GridplanError
+from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import NO_POSES, Plan
 from gridplan_ros.planner import validate
-from gridplan_ros.robot.messages import Pose
-from gridplan_ros.robot.parameters import FrameParameters
-from gridplan_ros.robot.world_state import PlannerCache, WorldState
-from gridplan_ros.ros.outgoing import grid_message, header, path_bytes
-from gridplan_ros.ros.polled_subscriptions import PolledSubscriptions, now
+from gridplan_ros.robot.parameters import FrameParameters, TripParameters
+from gridplan_ros.robot.planner_cache import PlannerCache
+from gridplan_ros.robot.replanner import Replanner, State
+from gridplan_ros.robot.world_state import PoseSource, WorldState
+from gridplan_ros.ros import inputs, settings
+from gridplan_ros.ros.clock import every, now
+from gridplan_ros.ros.diagnostics import Diagnostics
+from gridplan_ros.ros.displays import Displays
+from gridplan_ros.ros.outgoing import header, path_bytes
+from gridplan_ros.ros.polled_subscriptions import PolledSubscriptions
 from gridplan_ros.ros.process import run
-from gridplan_ros.ros.qos import either_way, latched
-from gridplan_ros.ros.settings import Settings, on_change
+from gridplan_ros.ros.qos import latched
 from gridplan_ros.warm_up import warm_up
+
+TICK = 0.1  # seconds between looks at the map and the robot. A goal is answered at once.
+DISCOVERY = 1.0  # seconds
+GOAL_QUEUE = 10
 
 
 class PlannerNode(Node):
     """Keeps a safe path to the latest goal on `plan`, or an empty one while there is none."""
 
     def __init__(self) -> None:
-        super().__init__("planner_node")
-        self._settings = Settings(self, Parameters())
-        self._frames = Settings(self, FrameParameters())
-        scene = WorldState(lambda grid: cost_rules(self._follower.parameters, grid))
-        self._scene, self._follower = scene, PlannerCache(scene, Parameters(guide="none"))
-        self._configure({})
-        on_change(self, self._configure)
-        warm_up(self.get_logger().info)
+        super().__init__("planner_node", automatically_declare_parameters_from_overrides=True)
+        self._world = WorldState(self._validate_map)
+        self._planners = PlannerCache(self._world, Parameters())
+        self._replanner = Replanner(self._planners)
 
-        self._request: PoseStamped | None = None
-        self._goal: tuple[str, Pose] | None = None  # the request, once it is in a map's frame
-        self._plan: Plan | None = None
-        self._failure = ""
-        self._judged = (0, self._follower.parameters)  # what the plan or failure was last held to
+        unknown = settings.declare(self, [Parameters, FrameParameters, TripParameters])
+        self._configure({})
+        settings.on_change(self, self._configure)
+        for complaint in unknown:
+            self.get_logger().warning(complaint)
 
         self._paths = self.create_publisher(Path, "plan", latched())
-        self._heat = self.create_publisher(OccupancyGrid, "heat_map", latched())
-        inbox = self._inbox = PolledSubscriptions(self, self._reconsider)
-        inbox.subscribe(OccupancyGrid, "map", scene.take_map, either_way(3))
-        inbox.feed(scene, self.resolve_topic_name("map") + "_updates", scene.take_update)
-        inbox.subscribe(PoseWithCovarianceStamped, "amcl_pose", self._take_estimate, either_way(1))
-        lossy = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-        clicks = [QoSProfile(depth=1), lossy]
-        inbox.subscribe(PoseWithCovarianceStamped, "initialpose", scene.take_initial, clicks)
-        self.create_subscription(PoseStamped, "goal_pose", self._take_goal, 10)
+        self._displays = Displays(self, self._planners, self._replanner)
+        self._diagnostics = Diagnostics(self, self._world, self._replanner, unknown)
+
+        # Subscribed before the kernels compile, so that DDS keeps what is sent meanwhile.
+        self._topics = PolledSubscriptions(self, self._complain)
+        inputs.listen_to_map(self, self._topics, self._world)
+        inputs.listen_to_tf(self, self._topics, self._world)
+        inputs.listen_to_poses(self, self._topics, self._world, self._on_initial_pose)
+        goals = self.create_subscription(PoseStamped, "goal_pose", self._on_goal, GOAL_QUEUE)
+        self._topics.include(goals, lambda goal, _: self._replanner.request(goal))
+        self.create_service(GetPlan, "get_plan", self._on_get_plan)
+        self.create_service(Trigger, "cancel_goal", self._on_cancel)
+
+        warm_up(self._announce_start)
+        every(self, TICK, self._tick)
         self.get_logger().info("Ready for a map and a goal.")
 
     def _configure(self, changes: dict[str, Any]) -> None:
-        parameters, frames = self._settings.read(changes), self._frames.read(changes)
-        validate(parameters, self._scene.grid)
-        self._follower.parameters, self._scene.frames = parameters, frames
+        parameters = settings.read(self, Parameters, changes)
+        frames = settings.read(self, FrameParameters, changes)
+        trip = settings.read(self, TripParameters, changes)
+        validate(parameters, self._world.grid)
+        self._planners.parameters = parameters
+        self._world.frames = frames
+        self._replanner.trip.arrival_radius = trip.arrival_radius
 
-    def _take_estimate(self, message: PoseWithCovarianceStamped) -> None:
-        self._scene.take_estimate(message, now(self))
+    def _validate_map(self, grid: GridMap) -> None:
+        cost_rules(self._planners.parameters, grid)
 
-    def _take_goal(self, request: PoseStamped) -> None:
-        self._inbox.read()
-        self._request, self._goal, self._failure = request, None, ""
-        self._replan(request)
+    def _announce_start(self, message: str) -> None:
+        self.get_logger().info(message)
+        sleep(DISCOVERY)  # until then nobody hears us, and there is no map to place the caption by
+        self._read()
+        self._displays.announce_start(message)
+        self._diagnostics.announce_start(message)
 
-    def _reconsider(self) -> None:
-        """After a new map or new parameters: replan a blocked path, and retry a failed goal."""
-        state = (self._scene.version, self._follower.parameters)
-        if state == self._judged or self._scene.grid is None:
-            return
-        self._judged = state
+    def _complain(self, message: str) -> None:
+        self.get_logger().error(message)
+        self._diagnostics.last_error = message
+
+    def _on_goal(self, goal: PoseStamped) -> None:
+        self._replanner.request(goal)
+        self._tick()
+
+    def _on_initial_pose(self) -> None:
+        report = self._world.pose_report(now(self))
+        if report is not None and report.source is PoseSource.INITIAL_POSE:
+            self._replanner.trip.replan()
+
+    def _on_cancel(self, _: Any, response: Any) -> Any:
+        self._read()
+        response.success = self._replanner.has_goal
+        response.message = "The goal is cancelled." if response.success else "There is no goal."
+        self.get_logger().info(response.message)
+        self._replanner.cancel()
+        self._step(now(self))
+        return response
+
+    def _on_get_plan(self, request: Any, response: Any) -> Any:
+        """One query, which leaves the goal alone. A start with no frame means the robot's pose."""
+        time = self._read()
         try:
-            planner = self._follower.current()
-            same_frame = self._goal is not None and self._goal[0] == self._scene.frame
-            if self._plan is not None and same_frame:
-                if planner.is_safe(self._scene.ahead(self._plan.poses, now(self))):
-                    return
+            planner = self._planners.current()
+            if request.start.header.frame_id:
+                start = self._world.locate(request.start, time)
+            else:
+                start = self._world.robot_pose(time)
+            goal = self._world.locate(request.goal, time)
+            poses = planner.plan(start, goal, tolerance=request.tolerance).poses
         except GridplanError as error:
-            self.get_logger().error(str(error))
-        if self._request is not None:
-            self._replan(self._request)
+            self._complain(f"No answer to get_plan. {_named(error)}")
+            poses = NO_POSES
+        path = path_bytes(poses, header(self, self._world.frame))
+        response.plan = deserialize_message(path, Path)
+        return response
 
-    def _replan(self, request: PoseStamped) -> None:
-        scene, time = self._scene, now(self)
-        self._judged = (scene.version, self._follower.parameters)
-        try:
-            planner = self._follower.current()
-            # A goal in a moving frame means the place where it was when it was sent.
-            frame, goal = self._goal = self._goal or (scene.frame, scene.locate(request, time))
-            start, goal = scene.robot_pose(time), scene.place(goal, frame, time)
-            plan = self._plan = planner.plan(start, goal)
-        except GridplanError as error:
-            self._plan, failure = None, f"{type(error).__name__}: {error}"
-            if failure != self._failure:
-                self._paths.publish(path_bytes(NO_POSES, header(self, scene.frame)))
-                self.get_logger().error(f"No plan. {failure}")
-            self._failure = failure
-            return
-        self._failure = ""
-        self._paths.publish(path_bytes(plan.poses, header(self, scene.frame)))
+    def _tick(self) -> None:
+        self._step(self._read())
+
+    def _read(self) -> float:
+        """Take in all that has arrived, and return the time."""
+        self._topics.read()
+        time = now(self)
+        self._world.take_time(time)
+        return time
+
+    def _step(self, time: float) -> None:
+        replanner = self._replanner
+        state_before = replanner.state
+        error_before = replanner.error
+        poses = replanner.step(time)
+        if poses is not None:
+            self._paths.publish(path_bytes(poses, header(self, self._world.frame)))
+
+        if replanner.error is not None:
+            if poses is not None or type(replanner.error) is not type(error_before):
+                self._complain(f"No plan. {_named(replanner.error)}")
+        elif poses is not None and replanner.plan is not None:
+            self._log_plan(replanner.plan)
+        if replanner.state is State.ARRIVED and state_before is not State.ARRIVED:
+            self.get_logger().info("The goal is reached.")
+
+        if not replanner.has_goal and self._world.grid is not None:
+            with suppress(GridplanError):  # the next goal reports it
+                self._planners.current()  # so that the next goal need not wait for the map
+        self._displays.tick()
+        self._diagnostics.tick()
+
+    def _log_plan(self, plan: Plan) -> None:
+        took = self._diagnostics.planning_ms = plan.stats.total_ms
         moved = " The goal was blocked, so the path ends near it." if plan.goal_moved else ""
-        self.get_logger().info(
-            f"Planned {plan.length:.2f} m in {plan.stats.total_ms:.1f} ms.{moved}"
-        )
-        if self._heat.get_subscription_count() and (heat := planner.heat_map(start, goal)):
-            self._heat.publish(grid_message(heat, header(self, scene.frame)))
+        self.get_logger().info(f"Planned {plan.length:.2f} m in {took:.1f} ms.{moved}")
+
+
+def _named(error: GridplanError) -> str:
+    return f"{type(error).__name__}: {error}"
 
 
 def main() -> None:

@@ -22,7 +22,8 @@ def _spin(make_node: Callable[[], Node]) -> None:
     node = None
     try:
         rclpy.init()
-        node, executor = make_node(), SingleThreadedExecutor()
+        node = make_node()
+        executor = SingleThreadedExecutor()
         executor.add_node(node)
         executor.spin()
     except GridplanError as error:

@@ -1,8 +1,9 @@
 """Declared parameters as ROS parameters, with descriptions, ranges and checked changes."""
 
-from collections.abc import Callable, Collection
-from dataclasses import fields, replace
-from typing import Any, Generic, TypeVar
+import difflib
+from collections.abc import Callable, Sequence
+from dataclasses import Field, fields
+from typing import Any, TypeVar
 
 from rcl_interfaces.msg import (
     FloatingPointRange,
@@ -18,46 +19,31 @@ from gridplan_ros.parameters import Checked
 
 Values = TypeVar("Values", bound=Checked)
 
+ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
-class Settings(Generic[Values]):
-    """The fields of `defaults`, or those in `only`, as parameters of a node under `prefix`."""
 
-    def __init__(
-        self, node: Node, defaults: Values, prefix: str = "", only: Collection[str] | None = None
-    ) -> None:
-        self._node, self._defaults = node, defaults
-        self._names: dict[str, str] = {}
-        for declared in fields(defaults):
-            if only is None or declared.name in only:
-                self._names[prefix + declared.name] = declared.name
-                if not node.has_parameter(prefix + declared.name):
-                    self._declare(
-                        prefix + declared.name, getattr(defaults, declared.name), declared
-                    )
+def declare(node: Node, kinds: Sequence[type[Checked]]) -> list[str]:
+    """Declare the fields of these classes, and return a complaint for each unknown parameter.
 
-    def read(self, changes: dict[str, Any], onto: Values | None = None) -> Values:
-        """The values as they would be after the changes, or a ParameterError."""
-        values = {
-            field: changes[name] if name in changes else self._node.get_parameter(name).value
-            for name, field in self._names.items()
-        }
-        return replace(onto or self._defaults, **values)
-
-    def _declare(self, name: str, default: Any, declared: Any) -> None:
-        # Typed by our own check, so that a file may say 1 for 1.0.
-        descriptor = ParameterDescriptor(description=declared.metadata["doc"], dynamic_typing=True)
-        if declared.metadata["limits"]:
-            low, high = map(type(default), declared.metadata["limits"])
-            if isinstance(default, float):
-                descriptor.floating_point_range = [
-                    FloatingPointRange(from_value=low, to_value=high)
-                ]
-            else:
-                descriptor.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]
+    The node must have been made with `automatically_declare_parameters_from_overrides`, which is
+    rclpy's only public way to learn what the user has given.
+    """
+    given = [name for name in node.get_parameters_by_prefix("") if not name.startswith(ROS_OWN)]
+    for name in given:
+        node.undeclare_parameter(name)
+    known = {field.name: field for kind in kinds for field in fields(kind)}
+    for name, field in known.items():
         try:
-            self._node.declare_parameter(name, default, descriptor)
+            node.declare_parameter(name, field.default, _descriptor(field))
         except ParameterException as error:
             raise ParameterError(str(error)) from None
+    return [_complaint(name, list(known)) for name in given if name not in known]
+
+
+def read(node: Node, kind: type[Values], changes: dict[str, Any]) -> Values:
+    """A class's values as they would be after the changes, or a ParameterError."""
+    values = {field.name: node.get_parameter(field.name).value for field in fields(kind)}
+    return kind(**{name: changes.get(name, value) for name, value in values.items()})
 
 
 def on_change(node: Node, apply: Callable[[dict[str, Any]], object]) -> None:
@@ -71,3 +57,22 @@ def on_change(node: Node, apply: Callable[[dict[str, Any]], object]) -> None:
         return SetParametersResult(successful=True)
 
     node.add_on_set_parameters_callback(answer)
+
+
+def _descriptor(field: Field[Any]) -> ParameterDescriptor:
+    # Typed by our own check, so that a file may say 1 for 1.0.
+    descriptor = ParameterDescriptor(description=field.metadata["doc"], dynamic_typing=True)
+    if field.metadata["limits"]:
+        low, high = field.metadata["limits"]
+        if isinstance(field.default, float):
+            span = FloatingPointRange(from_value=float(low), to_value=float(high))
+            descriptor.floating_point_range = [span]
+        else:
+            descriptor.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]
+    return descriptor
+
+
+def _complaint(name: str, known: list[str]) -> str:
+    similar = difflib.get_close_matches(name, known, n=1)
+    hint = f" Did you mean '{similar[0]}'?" if similar else ""
+    return f"The parameter '{name}' is unknown, and has no effect.{hint}"

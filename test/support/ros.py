@@ -8,6 +8,8 @@ from geometry_msgs.msg import TransformStamped
 from map_msgs.msg import OccupancyGridUpdate
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
 
 from gridplan_ros.evaluation.probe import Probe, probing
@@ -23,25 +25,24 @@ def poses_in(path):
 class Peer(Probe):
     def set(self, name, value):
         change = Parameter(name, value=value).to_parameter_msg()
-        return self.call(SetParameters, f"{self.name}/set_parameters", parameters=[change]).results[
-            0
-        ]
+        response = self.call(SetParameters, f"{self.name}/set_parameters", parameters=[change])
+        return response.results[0]
+
+    def send_clock(self, seconds):
+        self.send("clock", Clock(clock=Time(seconds=seconds).to_msg()))
 
     def send_patch(self, topic, x, y, cells):
-        (height, width), data = cells.shape, cells.ravel().tolist()
+        height, width = cells.shape
+        data = cells.ravel().tolist()
         self.send(topic, OccupancyGridUpdate(x=x, y=y, width=width, height=height, data=data), 100)
 
-    def send_tf(self, parent, child, pose, at=None, topic="tf"):
+    def send_tf(self, parent, child, pose, at=None, topic="tf", rotation=None):
         publisher = self.publisher(TFMessage, topic, latched(100))
-        link, placed = (
-            TransformStamped(header=self.header(parent, at), child_frame_id=child),
-            pose_message(*pose),
-        )
-        link.transform.translation.x, link.transform.translation.y = (
-            placed.position.x,
-            placed.position.y,
-        )
-        link.transform.rotation = placed.orientation
+        placed = pose_message(*pose)
+        link = TransformStamped(header=self.header(parent, at), child_frame_id=child)
+        link.transform.translation.x = placed.position.x
+        link.transform.translation.y = placed.position.y
+        link.transform.rotation = rotation or placed.orientation
         publisher.publish(TFMessage(transforms=[link]))
 
 
