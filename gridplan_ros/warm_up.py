@@ -28,6 +28,7 @@ def warm_up(tell: Callable[[str], object]) -> None:
     planner.plan(beside_wall, (27.6, 1.0), previous=plan)
     planner.heat_map(beside_wall, behind_wall)
     planner.plan((7.5, 1.0), on_wall)
+    _warm_up_long_detours()
     ahead(plan.poses, beside_wall)
     planner.cost_of(plan.poses)
     trip = Trip()
@@ -36,6 +37,12 @@ def warm_up(tell: Callable[[str], object]) -> None:
     trip.follow(planner, (1.1, 1.0))
     planner.plan((20.0, 5.0), (21.0, 6.0))
     _is_compiled()
+
+
+def _warm_up_long_detours() -> None:
+    occupancy = np.zeros((600, 240), np.int8)
+    occupancy[:580, 120] = OCCUPIED
+    Planner(GridMap(occupancy, 0.1), guide="formula").plan((1.0, 1.0), (23.0, 1.0))
 
 
 @kernel

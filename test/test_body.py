@@ -1,0 +1,146 @@
+"""The body, not the centre: gaps, unknown space, keep-out zones, and ends where it does not fit."""
+
+import numpy as np
+import pytest
+
+import gridplan_ros as gp
+from gridplan_ros import GridMap, Planner
+from gridplan_ros.evaluation.oracle import Oracle
+from gridplan_ros.maps.grid import CostGrid
+from support import densely, room
+
+ZONE = (4, 0, 6, 3)
+UNKNOWN = -1
+
+
+def gap_to_box(poses, box):
+    x, y = densely(poses, 0.005).T
+    dx = np.maximum(np.maximum(box[0] - x, x - box[2]), 0)
+    dy = np.maximum(np.maximum(box[1] - y, y - box[3]), 0)
+    return np.hypot(dx, dy).min()
+
+
+@pytest.mark.parametrize("resolution", [0.02, 0.05, 0.1, 0.2, 0.25, 0.4])
+def test_no_door_narrower_than_the_robot_at_any_resolution(resolution):
+    def through(door_cells):
+        cells = np.zeros((round(6 / resolution),) * 2, np.int8)
+        middle = len(cells) // 2
+        cells[:, middle] = 100
+        cells[middle : middle + door_cells, middle] = 0
+        return Planner(GridMap(cells, resolution)).plan((1, 1), (5, 5))
+
+    too_narrow = int(0.4399 / resolution)
+    with pytest.raises(gp.NoPath):
+        through(too_narrow)
+    assert through(too_narrow + 2).length > 5
+
+
+@pytest.mark.parametrize("resolution", [0.05, 0.25, 0.5, 1.0])
+def test_a_goal_a_millimetre_from_a_wall_does_not_stand(resolution):
+    planner = Planner(room(10, 6, (5, 0, 6, 6), resolution=resolution), tolerance=1)
+    plan = planner.plan((1, 3.1), (4.999, 3.1))
+    assert plan.goal_moved
+    assert plan.poses[:, 0].max() <= 5 - 0.22
+    assert not planner.is_safe([(1, 3.1), (4.9, 3.1)])
+
+
+def test_a_free_ray_through_unknown_space_is_no_way():
+    grid = room(10, 8, (3, 0, 7, 6, UNKNOWN), (3, 1, 7, 1.05, 0))
+    assert gap_to_box(Planner(grid).plan((1, 1), (9, 1)).poses, (3, 0, 7, 6)) > 0.219
+
+
+def test_specks_of_unknown_close_no_corridor():
+    grid = room(10, 1, (0, 0, 10, 0.05), (0, 0.95, 10, 1))
+    for k, x in enumerate(range(30, 170, 9)):
+        side = 1 + k % 3
+        grid.occupancy[5 + k % 8 : 5 + k % 8 + side, x : x + side] = UNKNOWN
+    planner = Planner(grid)
+    plan = planner.plan((0.5, 0.5), (9.5, 0.5))
+    assert plan.length < 9.5
+    assert Oracle(grid, planner.parameters).cost_of(plan.poses) < np.inf
+
+
+def test_the_body_stays_out_of_a_keep_out_zone_however_far_the_way_round():
+    planner = Planner(room(10, 6, ZONE), inflate=False)
+    assert gap_to_box(planner.plan((1, 1), (9, 1)).poses, ZONE) > 0.219
+    slit = room(10, 60, (5, 0, 5.05, 58), (5, 0.9, 5.05, 1.1, 0))
+    assert Planner(slit, inflate=False).plan((1, 1), (9, 1)).length > 110
+
+
+def test_a_lane_drawn_for_the_centre_alone_still_works():
+    pillar = (7, 0, 7.5, 2)
+    planner = Planner(room(10, 6, (3, 0, 5, 6), (3, 1, 5, 1.1, 0), pillar), inflate=False)
+    plan = planner.plan((1, 1), (9, 1))
+    assert planner.is_safe(plan.poses)
+    assert gap_to_box(plan.poses, pillar) > 0.19
+    assert not planner.plan((1, 1), (4, 1.05)).goal_moved
+
+
+@pytest.mark.parametrize("inflate", [True, False])
+@pytest.mark.parametrize("value", [100, UNKNOWN])
+@pytest.mark.parametrize("depth", [0.02, 0.2])
+def test_a_start_just_inside_a_zone_takes_the_shortest_way_out(inflate, value, depth):
+    planner = Planner(room(10, 6, (*ZONE, value)), inflate=inflate)
+    plan = planner.plan((4 + depth, 1.01), (9, 1))
+    x, y = densely(plan.poses, 0.005).T
+    assert ((x > 4) & (x < 6) & (y < 3)).sum() * 0.005 < depth + 0.01
+    assert all(planner.is_safe(plan.poses[k:]) for k in range(20))
+    assert not planner.is_safe([(4 + depth, 1.01), (9, 1)])
+
+
+@pytest.mark.parametrize("value", [100, UNKNOWN])
+def test_a_start_on_one_stray_cell_leaves_it(value):
+    plan = Planner(room(10, 6, (2, 2, 2.05, 2.05, value))).plan((2.02, 2.03), (9, 1))
+    assert plan.length < 9
+
+
+def test_a_way_out_never_leads_on_through_a_wall():
+    wall = (5, 0, 5.1, 6)
+    with pytest.raises(gp.NoPath):
+        Planner(room(10, 6, wall)).plan((5.02, 1), (9, 1))
+    assert Planner(room(10, 6, wall)).plan((5.08, 1), (9, 1)).length < 4.1
+    with pytest.raises(gp.StartOccupied):  # behind the wall, in what was never seen
+        Planner(room(10, 6, (0, 0, 5, 6, UNKNOWN), wall)).plan((4.95, 1), (9, 1))
+    with pytest.raises(gp.StartOccupied):  # the near side is a slot too narrow to stand in
+        Planner(room(10, 6, (0, 0, 4.9, 6), wall)).plan((5.01, 1), (9, 1))
+
+
+def test_the_tolerance_applies_to_a_goal_just_inside_unknown_space():
+    plan = Planner(room(10, 6, (5, 0, 10, 6, UNKNOWN))).plan((1, 1), (5.02, 1.025))
+    assert plan.goal_moved
+    np.testing.assert_allclose(plan.poses[-1, :2], (4.775, 1.025))
+    with pytest.raises(gp.GoalOccupied):
+        Planner(room(10, 6, (5, 0, 10, 6, UNKNOWN), (4.95, 0, 5, 6))).plan((1, 1), (5.02, 1))
+
+
+@pytest.mark.parametrize("radius", [0, 0.22])
+def test_ends_exactly_on_a_cells_edge_of_a_rotated_map(radius):
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        origin = (*rng.uniform(-9, 9, 2), rng.uniform(-3, 3))
+        grid = room(4, 4, (0, 0, 4, 2, UNKNOWN), resolution=0.25, origin=origin)
+        along = rng.uniform(2, 14) + np.array([0, rng.choice([0.5, 1.5])])
+        ends = grid.to_metres(np.column_stack([along, [8, 8]]))
+        planner = Planner(grid, guide="none", robot_radius=radius)
+        assert planner.is_safe(planner.plan(*ends).poses)
+
+
+def test_a_start_outside_a_rotated_map_is_told_its_true_corners():
+    with pytest.raises(gp.StartOutsideMap, match=r"\(1, 2\), \(1, 12\), \(-5, 12\), \(-5, 2\)"):
+        Planner(room(10, 6, origin=(1, 2, np.pi / 2))).plan((5, 5), (0, 5))
+
+
+def test_a_live_costmap_is_read_at_all_its_levels():
+    for level in (1, 2, 100, 250, 252):
+        planner = Planner(CostGrid(np.full((20, 200), level, np.uint8), 0.05), inflate=False)
+        assert planner.plan((1, 0.5), (9, 0.5)).cost == pytest.approx(8 * (1 + 2 * level / 252))
+    with pytest.raises(gp.ParameterError, match="inflate=False"):
+        Planner(CostGrid(np.zeros((5, 5), np.uint8), 0.05))
+
+
+def test_corners_are_rounded_and_doors_taken_near_their_middle():
+    plan = Planner(room(10, 6, (5, 0, 5.1, 4), (5, 5, 5.1, 6))).plan((4, 1), (6, 1))
+    steps = np.diff(plan.poses[:, :2], axis=0)
+    assert np.hypot(*steps.T).max() <= 0.05 + 1e-9
+    assert np.degrees(np.abs(np.diff(np.unwrap(np.arctan2(*steps.T[::-1]))))).max() < 12
+    assert plan.poses[np.argmax(plan.poses[:, 0] > 5.05), 1] == pytest.approx(4.5, abs=0.06)
