@@ -3,6 +3,7 @@
 python test/hill_climb.py SIDE RESOLUTION GUIDE [RESTARTS] [STEPS] [SEED]
 """
 
+import math
 import sys
 
 import numpy as np
@@ -16,8 +17,11 @@ def random_wall(rng, side):
     return [*rng.integers(side, size=2), *rng.permutation(rng.integers(1, [side // 12, side // 2]))]
 
 
-def cost_ratio(planner, side, walls, ends):
-    """Our cost over exact A*'s between two cells (column, row), or 0 if they are not joined."""
+def cost_ratios(planner, side, walls, ends):
+    """Our cost over exact A*'s between two cells (column, row), after and before smoothing.
+
+    Both are 0 if the cells are not joined, or if a straight line does.
+    """
     cells = np.zeros((side, side), np.int8)
     for row, column, height, width in walls:
         cells[row : row + height, column : column + width] = 100
@@ -26,10 +30,12 @@ def cost_ratio(planner, side, walls, ends):
     search_map = planner.search_map
     components = [search_map.component_at((x + 0.5, y + 0.5)) for x, y in ends.tolist()]
     if not components[0] == components[1] >= 0 or (ends[0] == ends[1]).all():
-        return 0.0
+        return 0.0, 0.0
     cost, penalty, blocked = search_map.costmap
     optimum, _ = ExactSearch(np.where(cost < blocked, 1 + penalty[cost], np.inf)).search(*ends)
-    return planner.plan(*(ends + 0.5) * resolution).cost / (optimum * resolution)
+    plan = planner.plan(*(ends + 0.5) * resolution)
+    costs = np.array([plan.cost, plan.stats.unsmoothed_cost]) * (plan.stats.route_regions > 0)
+    return costs / (optimum * resolution)
 
 
 def mutated(rng, side, walls, ends):
@@ -47,15 +53,22 @@ def mutated(rng, side, walls, ends):
 def climb(rng, side, resolution, guide, steps):
     """The worst ratio found from one random start, with its walls and ends."""
     planner = Planner(GridMap(np.zeros((side, side), np.int8), resolution), guide=guide)
-    worst = (0.0,)
+    least_apart = rng.choice([0, 0.5, 0.8]) * side
+    best_score, best_case, worst = 0, None, (0.0,)
     for step in range(steps):
-        if step < steps // 10 or not worst[0]:
-            walls = np.array([random_wall(rng, side) for _ in range(rng.integers(6, 25))])
+        if step < steps // 4 or not best_score:
+            walls = np.array([random_wall(rng, side) for _ in range(rng.integers(6, 30))])
             case = walls, rng.integers(side, size=(2, 2))
+            while math.dist(*case[1]) < least_apart:
+                case = walls, rng.integers(side, size=(2, 2))
         else:
-            case = mutated(rng, side, *worst[1:])
-        ratio = cost_ratio(planner, side, *case)
-        if ratio >= worst[0]:
+            case = mutated(rng, side, *best_case)
+        # Smoothing's gain hides a wrong route at first, so the climb mostly follows the raw cost.
+        ratio, unsmoothed = cost_ratios(planner, side, *case)
+        score = unsmoothed + (0.5 * ratio if step > steps // 2 else 0)
+        if score >= best_score > 0 or score > best_score:
+            best_score, best_case = score, case
+        if ratio > worst[0]:
             worst = (ratio, *case)
     return worst
 

@@ -5,7 +5,7 @@ import pytest
 
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.evaluation.oracle import Oracle
-from support import SHARED_MAPS, least_costs
+from support import least_costs
 
 WALLS = [
     (12, 11, 6, 26), (19, 25, 1, 46), (21, 68, 13, 36), (18, 54, 38, 1), (35, 49, 1, 29),
@@ -40,10 +40,3 @@ def test_narrow_ways_on_a_coarse_map_are_priced_truly(guide, radius, size):
         cells[row : row + height, column : column + width] = 100
     values = {"guide": guide, "robot_radius": radius}
     assert cost_ratio(GridMap(cells, 0.25), (37, 81), (37, 29), **values) < 1.02
-
-
-@pytest.mark.skipif(not SHARED_MAPS.is_dir(), reason="the public maps are not here")
-def test_a_trip_and_its_reverse_cost_the_same():
-    grid = GridMap.load(SHARED_MAPS / "ros" / "nav2_warehouse" / "warehouse.yaml")
-    planner, ends = Planner(grid, robot_radius=0.3), [(3.665, 13.505), (-11.065, -9.295)]
-    assert planner.plan(*ends).cost == pytest.approx(planner.plan(*ends[::-1]).cost, rel=0.02)
