@@ -1,0 +1,83 @@
+"""The parameters in the plugin's block of Nav2's parameters file."""
+
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+from gridplan_ros.errors import ParameterError
+from gridplan_ros.parameters import ON_A_COSTMAP, Checked, Parameters, parameter
+
+# Nav2's costmap has settled these already, so the block does not offer them.
+FROM_THE_COSTMAP = (
+    "inflate",
+    "inflation_radius",
+    "cost_scaling_factor",
+    "occupied_threshold",
+    "robot_radius",
+)
+
+# The multiplier weighs a costly cell about as NavFn does, so paths keep as far from walls.
+DEFAULTS: dict[str, Any] = ON_A_COSTMAP | {"cost_travel_multiplier": 4.0}
+
+_READ_BY_THE_PLUGIN = ("plugin", "python")
+_NEED_A_TURNING_RADIUS = ("minimum_turning_radius", "motion_model_for_search", "lattice_filepath")
+
+
+@dataclass(frozen=True)
+class PluginParameters(Checked):
+    """What the block takes beside the planner's parameters."""
+
+    use_final_approach_orientation: bool = parameter(
+        False, "Whether the last pose faces along the path rather than as the goal does."
+    )
+    worker_timeout: float = parameter(
+        10.0,
+        "Seconds beyond max_planning_time after which a silent worker is replaced.",
+        (0.1, 86400),
+    )
+
+
+class Declaration(NamedTuple):
+    """One ROS parameter of the block."""
+
+    name: str
+    default: Any
+    description: str
+
+
+def declarations() -> list[Declaration]:
+    """Every parameter that the plugin declares for the worker."""
+    return [
+        Declaration(each.name, DEFAULTS.get(each.name, each.default), each.metadata["doc"])
+        for each in (*fields(Parameters), *fields(PluginParameters))
+        if each.name not in FROM_THE_COSTMAP
+    ]
+
+
+@dataclass(frozen=True)
+class Block:
+    """A block's checked values."""
+
+    planner: Parameters
+    plugin: PluginParameters
+    ignored: list[str]  # the names that mean nothing here
+
+    @classmethod
+    def of(cls, values: dict[str, Any]) -> "Block":
+        """Check what the user wrote."""
+        for name in _NEED_A_TURNING_RADIUS:
+            if name in values:
+                raise ParameterError(
+                    f"the block sets {name}: such a robot needs a turning radius, which "
+                    "gridplan_ros's paths do not respect. Keep Nav2's own planner for it"
+                )
+        known = {declared.name for declared in declarations()}
+
+        def given(kind: type[Checked]) -> dict[str, Any]:
+            names = known & values.keys() & {each.name for each in fields(kind)}
+            return {name: values[name] for name in names}
+
+        return cls(
+            Parameters(**DEFAULTS | given(Parameters)),
+            PluginParameters(**given(PluginParameters)),
+            sorted(values.keys() - known - set(_READ_BY_THE_PLUGIN)),
+        )

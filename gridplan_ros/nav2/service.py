@@ -1,0 +1,121 @@
+"""The worker's answers to the plugin's requests."""
+
+import traceback
+from collections.abc import Callable
+from dataclasses import asdict
+
+import numpy as np
+
+from gridplan_ros import errors
+from gridplan_ros.costmap.costs import OBSTACLE
+from gridplan_ros.maps.grid import CostGrid
+from gridplan_ros.nav2 import wire
+from gridplan_ros.nav2.block import DEFAULTS, Block, declarations
+from gridplan_ros.nav2.footprint import body_parameters
+from gridplan_ros.nav2.shared_memory import SharedMemory
+from gridplan_ros.plan import joined
+from gridplan_ros.planner import Planner, validate
+from gridplan_ros.trip import Trip
+from gridplan_ros.warm_up import warm_up
+
+# Nav2's behaviour trees run no recovery for an occupied start or goal. A stale obstacle often
+# causes those, and clearing the costmap cures it, so they count as no path, as they do for NavFn.
+_FAILURES: dict[type[Exception], wire.Failure] = {
+    errors.StartOccupied: wire.Failure.NO_PATH,
+    errors.GoalOccupied: wire.Failure.NO_PATH,
+    errors.NoPath: wire.Failure.NO_PATH,
+    errors.StartOutsideMap: wire.Failure.START_OUTSIDE,
+    errors.GoalOutsideMap: wire.Failure.GOAL_OUTSIDE,
+    errors.PlanningTimeout: wire.Failure.TIMEOUT,
+    errors.PlanningCancelled: wire.Failure.CANCELLED,
+}
+
+
+def rehearse(tell: Callable[[str], object]) -> None:
+    """Load or compile every kernel that a request can need."""
+    warm_up(tell)
+    costs = np.zeros((80, 160), np.uint8)
+    planner = Planner(CostGrid(costs, 0.1), **DEFAULTS)
+    costs[:60, 40] = OBSTACLE
+    planner.update(CostGrid(costs, 0.1))
+    trip = Trip()
+    for _ in range(2):
+        trip.route(planner, (3.0, 0.5, 0.0), [(7.5, 1.0, 0.0)])
+
+
+def greeting() -> bytes:
+    """A worker's first message: the parameters for the plugin to declare."""
+    declared = [
+        wire.pack([name.encode(), wire.pack_value(default), description.encode()])
+        for name, default, description in declarations()
+    ]
+    return wire.success(*declared)
+
+
+class Service:
+    """Each request says all that its answer depends on, so a new worker needs no catching up.
+
+    What is kept here only saves time, and keeps routes steady.
+    """
+
+    def __init__(self, memory: SharedMemory, tell: Callable[[str], object]) -> None:
+        self._memory = memory
+        self._tell = tell
+        self._trip = Trip()
+        self._block = Block.of({})
+        self._planner: Planner | None = None
+        self._planner_built_for: tuple[bytes, ...] = ()
+        self._costmap_seen: tuple[bytes, ...] = ()
+
+    def answer(self, request: list[bytes]) -> bytes:
+        """The reply to a request, whatever goes wrong."""
+        verb, *arguments = request
+        try:
+            return wire.success(
+                self._plan(*arguments) if verb == b"plan" else self._check(*arguments)
+            )
+        except errors.GridplanError as error:
+            return wire.failure(_FAILURES.get(type(error), wire.Failure.OTHER), str(error))
+        except Exception as error:
+            self._tell(traceback.format_exc())
+            self._planner = None
+            return wire.failure(wire.Failure.OTHER, f"{type(error).__name__}: {error}")
+
+    def _check(self, values: bytes) -> bytes:
+        """Refuse bad parameters, or give the seconds that the plugin should wait for a plan."""
+        block = Block.of(wire.unpack_values(values))
+        validate(block.planner, None)
+        if block.ignored:
+            self._tell(f"These settings have no effect on this planner: {', '.join(block.ignored)}")
+        return wire.NUMBER.pack(block.planner.max_planning_time + block.plugin.worker_timeout)
+
+    def _plan(
+        self,
+        values: bytes,
+        geometry: bytes,
+        cells_version: bytes,
+        footprint: bytes,
+        is_round: bytes,
+        start: bytes,
+        goals: bytes,
+    ) -> bytes:
+        """The poses of a path through the via-points to the goal."""
+        if self._planner is None or self._planner_built_for != (values, footprint, is_round):
+            self._planner = None  # so that two never take up memory together
+            self._block = Block.of(wire.unpack_values(values))
+            corners = list(wire.POINT.iter_unpack(footprint))
+            body = body_parameters(corners, *wire.FLAG.unpack(is_round))
+            parameters = asdict(self._block.planner) | body
+            self._planner = Planner(self._memory.costmap(geometry), **parameters)
+            self._planner_built_for = (values, footprint, is_round)
+        elif self._costmap_seen != (geometry, cells_version):
+            self._planner.update(self._memory.costmap(geometry))
+        self._costmap_seen = (geometry, cells_version)
+
+        *via_points, goal = wire.POSE.iter_unpack(goals)
+        targets = [pose[:2] for pose in via_points]
+        targets.append(goal[:2] if self._block.plugin.use_final_approach_orientation else goal)
+        legs = self._trip.route(
+            self._planner, wire.POSE.unpack(start), targets, self._memory.cancel
+        )
+        return (joined(legs) if via_points else legs[0].poses).tobytes()

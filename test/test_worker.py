@@ -1,0 +1,294 @@
+"""The plugin's Nav2-free C++, compiled here, with the real Python worker behind it."""
+
+import contextlib
+import math
+import os
+import stat
+import subprocess
+import sys
+import time
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+from gridplan_ros import Planner
+from gridplan_ros.maps.grid import CostGrid
+from gridplan_ros.nav2.block import DEFAULTS, FROM_THE_COSTMAP
+from gridplan_ros.nav2.wire import MEMORY_DESCRIPTOR, SOCKET_DESCRIPTOR, Failure
+from gridplan_ros.parameters import Parameters
+from support import ROOT, constant_guide
+from support.processes import ends
+
+LETHAL = 254
+UNKNOWN = 255
+START = (1.0, 1.0, 0.3)
+GOAL = (9.0, 1.0, -2.0)
+
+
+def floor(*boxes, width=10.0, height=6.0):
+    """Costs in cells of 0.05 m, with boxes (left, bottom, right, top, cost) in metres."""
+    costs = np.zeros((round(height * 20), round(width * 20)), np.uint8)
+    for *sides, cost in boxes:
+        left, bottom, right, top = (round(side * 20) for side in sides)
+        costs[bottom:top, left:right] = cost
+    return costs
+
+
+WALLED = floor((5, 0, 5.2, 4, LETHAL))
+
+
+class Refused(Exception):
+    def __init__(self, kind, text):
+        super().__init__(text)
+        self.kind = Failure(int(kind))
+
+
+class Driver:
+    """The process that stands where the planner server would."""
+
+    def __init__(self, process, folder):
+        self.process = process
+        self.folder = folder
+        self.declared = self.answer()
+
+    @property
+    def worker(self):
+        (child,) = psutil.Process(self.process.pid).children()
+        return child
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def send(self, *words):
+        print(*words, file=self.process.stdin, flush=True)
+
+    def answer(self):
+        verdict, *words = self.process.stdout.readline().split()
+        if verdict != "ok":
+            raise Refused(words[0], " ".join(words[1:]))
+        return words
+
+    def ask(self, *words):
+        self.send(*words)
+        return self.answer()
+
+    def set(self, name, value):
+        kind = "text" if isinstance(value, str) else type(value).__name__
+        self.ask("set", name, kind, *(value if kind == "list" else [value]))
+
+    def costmap(self, costs, resolution=0.05, origin=(0, 0)):
+        costs.tofile(self.folder / "costs")
+        self.ask("costmap", self.folder / "costs", *costs.shape[::-1], resolution, *origin)
+
+    def plan(self, *poses, cancel_after=1e6):
+        words = self.ask("plan", cancel_after, *np.ravel(poses or (START, GOAL)))
+        return np.array(words, float).reshape(-1, 3)
+
+    def failure(self, *poses, **options):
+        with pytest.raises(Refused) as refused:
+            self.plan(*poses, **options)
+        return refused.value
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    built = tmp_path_factory.mktemp("cpp") / "drive_worker"
+    names = ("shared_memory", "worker_client", "worker_process")
+    sources = [ROOT / "test/support/drive_worker.cpp", *(ROOT / f"cpp/{n}.cpp" for n in names)]
+    flags = ["-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-pthread"]
+    subprocess.run(["c++", *flags, f"-I{ROOT / 'cpp'}", *sources, "-o", built], check=True)
+    return built
+
+
+@pytest.fixture
+def start(program, tmp_path):
+    with contextlib.ExitStack() as stack:
+
+        def started(python=sys.executable, **options):
+            log = stack.enter_context((tmp_path / "log").open("w"))
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
+            process = subprocess.Popen([program, python], text=True, **pipes, **options)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return Driver(process, tmp_path)
+
+        yield started
+
+
+@pytest.fixture
+def driver(start):
+    driver = start()
+    driver.costmap(WALLED)
+    return driver
+
+
+def test_the_path_is_the_librarys_on_every_level_shape_and_origin(driver):
+    rng = np.random.default_rng(0)
+    for height, width, resolution in ((60, 90, 0.1), (300, 200, 0.05), (200, 300, 0.05), (9, 9, 1)):
+        coarse = rng.integers(0, 253, (height // 9 + 1, width // 9 + 1), dtype=np.uint8)
+        costs = np.kron(coarse, np.ones((9, 9), np.uint8))[:height, :width].copy()
+        x, y = rng.uniform(-500, 500, 2)
+        poses = (x + 1, y + 1, 0.5), (x + width * resolution - 1, y + height * resolution - 1, -1)
+        driver.costmap(costs, resolution, (x, y))
+        library = Planner(CostGrid(costs, resolution, (x, y, 0)), **DEFAULTS, robot_radius=0)
+        assert np.array_equal(driver.plan(*poses), library.plan(*poses).poses)
+
+
+def test_each_request_sees_the_costmap_and_footprint_of_its_moment(driver):
+    assert driver.plan()[:, 1].max() > 4
+    driver.costmap(floor())
+    assert driver.plan()[:, 1].max() == pytest.approx(1)
+    driver.costmap(floor(), origin=(2, 0))  # a rolling window moves on, and its cells stay the same
+    assert driver.failure().kind == Failure.START_OUTSIDE
+    driver.costmap(WALLED)
+    for half_width in (0.2, 0.6):
+        driver.ask("footprint", 1, half_width, 1, -half_width, -1, -half_width, -1, half_width)
+        x, y, _ = driver.plan((1.5, 1.5, 0), (8.5, 1.5, 0)).T
+        assert np.hypot(x - 5.1, y - 4).min() > half_width
+
+
+def test_via_points_are_passed_in_turn_facing_along_the_path(driver):
+    path = driver.plan(START, (2, 5, 3.0), (8, 5, 3.0), GOAL)
+    passed = [np.flatnonzero((path[:, :2] == point).all(1))[0] for point in ((2, 5), (8, 5))]
+    assert passed == sorted(passed)
+    assert abs(path[passed[0], 2]) < 0.5
+    assert (tuple(path[0]), tuple(path[-1])) == (START, GOAL)
+    assert np.hypot(*np.diff(path[:, :2], axis=0).T).max() <= 0.05 + 1e-9
+
+
+def test_routes_stay_steady_leg_by_leg_while_the_goals_wobble(driver):
+    driver.costmap(floor((3, 2, 4, 4, LETHAL), (7, 2, 8, 4, LETHAL)))
+    sides = set()
+    for wobble in np.random.default_rng(1).uniform(-0.01, 0.01, (20, 3)):
+        stops = [(x, 3 + dy, 0) for x, dy in zip((1, 5.5, 9.5), wobble, strict=True)]
+        sides.add(tuple(driver.plan(*stops[k : k + 2])[:, 1].mean() > 3 for k in (0, 1)))
+    assert len(sides) == 1
+
+
+def test_failures_have_the_kinds_that_let_recoveries_run(driver):
+    assert driver.failure((-1, 1, 0), GOAL).kind == Failure.START_OUTSIDE
+    assert driver.failure(START, (math.nan, 1, 0)).kind == Failure.GOAL_OUTSIDE
+    for box in ((5, 0, 5.2, 6), (7, 0, 10, 3), (0, 0, 3, 3)):  # a wall; on the goal; on the start
+        driver.costmap(floor((*box, LETHAL)))
+        assert driver.failure().kind == Failure.NO_PATH
+    driver.costmap(np.zeros((0, 0), np.uint8))
+    assert driver.failure().kind == Failure.OTHER
+    driver.costmap(WALLED)
+    assert len(driver.plan())
+    driver.set("max_planning_time", 1e-7)
+    assert driver.failure().kind == Failure.TIMEOUT
+
+
+def test_parameters_come_from_the_declaration_and_change(driver):
+    assert {f.name for f in fields(Parameters)} - set(driver.declared) == set(FROM_THE_COSTMAP)
+    driver.costmap(floor((5, 0, 5.2, 6, UNKNOWN)))
+    assert driver.plan()[-1, 2] == GOAL[2]
+    driver.set("use_final_approach_orientation", True)
+    assert driver.plan()[-1, 2] == pytest.approx(0, abs=0.1)
+    driver.set("pose_spacing", 1)  # a whole number will do for a float
+    assert len(driver.plan()) < 20
+    driver.set("allow_unknown", False)
+    assert driver.failure().kind == Failure.NO_PATH
+    driver.set("use_astar", True)
+    assert "no effect on this planner: use_astar" in driver.log
+    for name, value, cause in [
+        ("tolerance", -1.0, "tolerance must be from"),
+        ("tolerance", [0.5, 2.0], r"not \[0.5, 2.0\]"),
+        ("allow_unknown", "yes", "must be of type bool"),
+        ("guide", "missing.onnx", "cannot use the guide"),
+        ("lattice_filepath", "diff.json", "turning radius"),
+    ]:
+        with pytest.raises(Refused, match=cause):
+            driver.set(name, value)
+
+
+def test_a_guide_file_that_vanishes_fails_only_until_it_is_back(driver, tmp_path):
+    file = Path(constant_guide(tmp_path / "site.onnx", np.ones((1, 8, 40, 40))))
+    driver.set("guide", str(file))
+    moved = file.rename(tmp_path / "away")
+    assert "site.onnx" in str(driver.failure())
+    moved.rename(file)
+    assert len(driver.plan())
+
+
+def test_a_dead_or_hung_worker_fails_one_request_and_is_replaced(driver):
+    driver.set("use_final_approach_orientation", True)
+    path = driver.plan()
+
+    idle = driver.worker
+    idle.kill()
+    assert ends(idle)
+    assert np.array_equal(driver.plan(), path)
+
+    busy = driver.worker
+    busy.suspend()
+    driver.send("plan", 1e6, *START, *GOAL)
+    time.sleep(1)  # for the request to reach it
+    busy.kill()
+    with pytest.raises(Refused, match="ended by signal 9"):
+        driver.answer()
+    assert np.array_equal(driver.plan(), path)
+
+    driver.set("worker_timeout", 1.5)
+    hung = driver.worker
+    hung.suspend()
+    assert driver.failure().kind == Failure.TIMEOUT
+    assert not hung.is_running()
+    assert np.array_equal(driver.plan(), path)
+
+
+def test_a_cancel_is_answered_at_once_and_its_reply_never_reaches_the_next_request(driver):
+    worker = driver.worker
+    worker.suspend()
+    assert driver.failure(cancel_after=0).kind == Failure.CANCELLED
+    assert driver.failure(cancel_after=0).kind == Failure.CANCELLED
+    assert Path(f"/proc/{worker.pid}/fd/{MEMORY_DESCRIPTOR}").read_bytes()[0] == 1
+    worker.resume()
+    assert tuple(driver.plan(START, (2, 2, 0))[-1]) == (2, 2, 0)
+    assert driver.worker == worker
+
+    worker.suspend()  # and if it dies over a cancelled request, the next one is not to blame
+    assert driver.failure(cancel_after=0).kind == Failure.CANCELLED
+    worker.kill()
+    assert len(driver.plan())
+
+
+@pytest.mark.parametrize("ending", ["normally", "killed", "killed while the worker hangs"])
+def test_the_worker_never_outlives_the_server(driver, ending):
+    worker = driver.worker
+    if "hangs" in ending:
+        worker.suspend()
+    if "killed" in ending:
+        driver.process.kill()
+    else:
+        driver.process.stdin.close()
+    assert ends(worker)
+
+
+def test_the_worker_has_only_nameless_channels_and_nothing_of_the_servers(start, tmp_path):
+    (tmp_path / "numpy.py").write_text("raise ImportError('the current folder was searched')")
+    with (tmp_path / "device").open("w") as device:
+        driver = start(cwd=tmp_path, pass_fds=[device.fileno()], start_new_session=True)
+    worker = driver.worker
+    opened = {
+        int(link.name): str(link.readlink()) for link in Path(f"/proc/{worker.pid}/fd").iterdir()
+    }
+    assert str(tmp_path / "device") not in opened.values()
+    assert opened[MEMORY_DESCRIPTOR].startswith("/memfd:")
+    assert stat.S_IMODE(Path(f"/proc/{worker.pid}/fd/{MEMORY_DESCRIPTOR}").stat().st_mode) == 0o600
+    assert [(c.fd, c.laddr) for c in worker.net_connections("all")] == [(SOCKET_DESCRIPTOR, "")]
+    assert not any("rcl" in Path(mapped.path).name for mapped in worker.memory_maps())
+    assert os.getpgid(worker.pid) != os.getpgid(driver.process.pid)  # out of Ctrl-C's reach
+
+
+def test_a_wrong_python_is_named(start, tmp_path):
+    with pytest.raises(Refused, match=r"cannot run the Python '.*nowhere': No such file"):
+        start(tmp_path / "nowhere")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
+    for path, missing in (("", "gridplan_ros"), (str(ROOT), "numpy")):
+        with pytest.raises(Refused, match=f"bare/bin/python.* No module named '{missing}'"):
+            start(tmp_path / "bare/bin/python", env={"PYTHONPATH": path})
