@@ -1,6 +1,5 @@
-"""An ament_python package that pip also installs."""
+"""What pip installs: the library and its commands. colcon uses CMakeLists.txt instead."""
 
-from glob import glob
 from pathlib import Path
 
 from setuptools import find_packages, setup
@@ -23,16 +22,10 @@ setup(
     package_dir={TRAINING: "training"},
     package_data={
         NAME: ["py.typed"],
+        f"{NAME}.evaluation.nav2": ["*.yaml"],
         f"{NAME}.guide": ["models/*.onnx"],
         f"{TRAINING}.guides": ["*.pt"],
     },
-    data_files=[
-        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
-        (f"share/{NAME}", ["package.xml"]),
-        (f"share/{NAME}/launch", glob("launch/*.launch.py")),
-        (f"share/{NAME}/config", glob("config/*")),
-        (f"share/{NAME}/examples", glob("examples/office.*")),
-    ],
     install_requires=(HERE / "requirements" / "runtime.txt").read_text().split(),
     extras_require={
         "train": ["torch>=2.13", "onnx", "huggingface_hub", "safetensors"],

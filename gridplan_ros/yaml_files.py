@@ -20,14 +20,14 @@ class _Extent:
     depth: int = 0
 
 
-def read_yaml(file: Path, max_values: int) -> Any:
-    """A file's content, with every scalar left as text. It raises OSError or yaml.YAMLError."""
+def read_yaml(file: Path, max_values: int, typed: bool = False) -> Any:
+    """A file's content. Scalars stay text unless `typed`. It raises OSError or yaml.YAMLError."""
     with file.open("rb") as stream:
         data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise yaml.YAMLError(f"it is over {MAX_BYTES // 1_000_000} MB")
     _check_extent(data, max_values)
-    return yaml.load(data, yaml.BaseLoader)
+    return yaml.load(data, yaml.SafeLoader if typed else yaml.BaseLoader)
 
 
 def _check_extent(data: bytes, max_values: int) -> None:

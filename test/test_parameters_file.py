@@ -1,0 +1,66 @@
+"""The copy of a user's Nav2 parameters that `nav2.launch.py` makes."""
+
+import pytest
+import yaml
+
+from gridplan_ros.errors import ParameterError
+from gridplan_ros.nav2.parameters_file import PLUGIN, with_our_planner
+
+FILE = """
+amcl:
+  ros__parameters: {plugin: nav2_navfn_planner::NavfnPlanner, map: $(find-pkg-share a)/é.yaml}
+/**/planner_server:
+  ros__parameters:
+    planner_plugins: [Fast, Smac, Dotted]
+    Fast: {plugin: "nav2_navfn_planner::NavfnPlanner", tolerance: 0.1, guide: pix2pix}
+    Smac: {plugin: nav2_smac_planner/SmacPlanner2D, max_planning_time: 5.0}
+    Dotted.plugin: nav2_theta_star_planner::ThetaStarPlanner
+    Dotted.allow_unknown: false
+    Unused: {plugin: nav2_smac_planner::SmacPlannerHybrid}
+"""
+
+
+def swapped(tmp_path, text, encoding="utf-8", **overrides):
+    (tmp_path / "p.yaml").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    return yaml.safe_load(with_our_planner(tmp_path / "p.yaml", overrides))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_only_the_planners_in_use_change(tmp_path, encoding):
+    copy = swapped(tmp_path, FILE, encoding, guide="none")
+    ours = {"plugin": PLUGIN, "guide": "none"}
+    assert copy["amcl"] == yaml.safe_load(FILE)["amcl"]
+    assert copy["/**/planner_server"]["ros__parameters"] == {
+        "planner_plugins": ["Fast", "Smac", "Dotted"],
+        "Fast": ours | {"tolerance": 0.1},
+        "Smac": ours | {"tolerance": 0.125, "cost_travel_multiplier": 1, "max_planning_time": 5},
+        "Dotted": ours | {"allow_unknown": False},
+        "Unused": {"plugin": "nav2_smac_planner::SmacPlannerHybrid"},
+    }
+
+
+def test_a_file_that_leaves_the_planner_to_nav2_gets_ours(tmp_path):
+    ours = {"ros__parameters": {"GridBased": {"plugin": PLUGIN}}}
+    assert swapped(tmp_path, "amcl: {ros__parameters: {a: 1}}")["planner_server"] == ours
+    nested = "r1: {planner_server: {ros__parameters: {}}}"
+    assert swapped(tmp_path, nested) == {"r1": {"planner_server": ours}}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (FILE.replace("2D", "Hybrid"), "'Smac' is a SmacPlannerHybrid.*turning radius"),
+        (FILE.replace("2D", "Lattice"), "'Smac' is a SmacPlannerLattice.*turning radius"),
+        (
+            FILE.replace("ThetaStarP", "OwnP"),
+            "has the plugin 'nav2_theta_star_planner::OwnPlanner'",
+        ),
+        (FILE.replace("[Fast, Smac, Dotted]", "Fast"), "must be a list"),
+        (FILE + "[", "p.yaml"),
+        ("", "holds no ROS parameters"),
+        ("a: &a {b: *a}", "p.yaml"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_named(tmp_path, text, cause):
+    with pytest.raises(ParameterError, match=cause):
+        swapped(tmp_path, text)
