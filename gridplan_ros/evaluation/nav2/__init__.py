@@ -1,0 +1,1 @@
+"""The plugin beside the stock planners, on real Nav2 with a simulated robot."""
