@@ -23,13 +23,14 @@ setup(
     package_data={
         NAME: ["py.typed"],
         f"{NAME}.evaluation.nav2": ["*.yaml"],
+        f"{NAME}.evaluation": ["templates/*"],
         f"{NAME}.guide": ["models/*.onnx"],
         f"{TRAINING}.guides": ["*.pt"],
     },
     install_requires=(HERE / "requirements" / "runtime.txt").read_text().split(),
     extras_require={
         "train": ["torch>=2.13", "onnx", "huggingface_hub", "safetensors"],
-        "bench": ["opencv-python-headless", "pyastar2d"],
+        "bench": ["opencv-python-headless", "pyastar2d==1.1.4"],
     },
     entry_points={
         "console_scripts": [

@@ -59,6 +59,12 @@ def _path(text: str) -> Path:
     return Path(text).expanduser()
 
 
+def _query_source(text: str) -> str | int | Path:
+    if text.lower() in ("auto", "recorded", "track"):
+        return text.lower()
+    return _count(text) if text.isdecimal() else _path(text)
+
+
 def _as_value(word: str) -> str:
     """argparse takes -1e-3 and -inf for flags, unless they start with a space."""
     is_exotic_number = re.fullmatch(r"-([\d.]+e[-+]?\d+|\d+\.|inf|infinity|nan)", word.lower())
@@ -85,28 +91,48 @@ def _add_declared(parser: argparse.ArgumentParser, kind: type[Checked], *skipped
         )
 
 
+def _add_outputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object, not text")
+    parser.add_argument("--csv", type=_path, metavar="FILE", help="write a line for each query")
+    parser.add_argument("--html", type=_path, metavar="FILE", help="write a report to explore")
+
+
 def _add_report(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--guide", dest="guides", action="append", metavar="G", help="may be given several times"
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object, not tables")
-    parser.add_argument("--csv", type=_path, metavar="FILE", help="write a line for each query")
-    parser.add_argument("--html", type=_path, metavar="FILE", help="write a self-contained report")
+    _add_outputs(parser)
     _add_declared(parser, Parameters, "guide")
 
 
 def _add_plan(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("map", type=_path, help="a map_server YAML file")
-    pose: dict[str, Any] = {"type": float, "nargs": "+", "metavar": "N", "required": True}
+    pose: dict[str, Any] = {"type": float, "nargs": "+", "metavar": "N"}
     parser.add_argument("--start", **pose, help="X Y [YAW], in metres and radians")
     parser.add_argument(
         "--goal", **pose, dest="goals", action="append", help="the same; repeat it to pass several"
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument(
+        "--queries",
+        type=_path,
+        metavar="FILE",
+        help="a CSV file of many starts and goals",
+    )
+    _add_outputs(parser)
     parser.add_argument(
         "--plot", type=_path, metavar="FILE", help="draw the map, heat map and path"
     )
     _add_declared(parser, Parameters)
+
+
+def _check_plan(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    if arguments.queries:
+        if arguments.start or arguments.goals or arguments.plot:
+            parser.error("--queries excludes --start, --goal and --plot; --html draws its paths")
+    elif not (arguments.start and arguments.goals):
+        parser.error("give --start and --goal, or --queries")
+    elif arguments.csv or arguments.html:
+        parser.error("--csv and --html go with --queries")
 
 
 def _add_bench(parser: argparse.ArgumentParser) -> None:
@@ -135,6 +161,15 @@ def _add_replay(parser: argparse.ArgumentParser) -> None:
     for role in ("map", "goal", "plan", "pose", "tf"):
         add(f"--{role}-topic", metavar="TOPIC", help="where the choice is not clear")
     add("--map", type=_path, metavar="YAML", help="a map to use in place of the bag's")
+    sources = "recorded (goals and plans), track (as driven), a number of random ones, or a CSV"
+    add(
+        "--queries",
+        type=_query_source,
+        default="auto",
+        metavar="SOURCE",
+        help=f"{sources} file; by default the first of these that the bag allows",
+    )
+    add("--seed", type=_count, default=1, help="of the random queries")
     add("--start-offset", type=float, default=0.0, metavar="S", help="skip earlier queries")
     add("--duration", type=float, default=math.inf, metavar="S", help="skip later queries")
     add("--bag-out", type=_path, metavar="FOLDER", help="write our plans as a new bag")
@@ -182,7 +217,7 @@ def _add_reproduce(parser: argparse.ArgumentParser) -> None:
 
 
 COMMANDS = {
-    "plan": (_add_plan, "Plan one path on a map."),
+    "plan": (_add_plan, "Plan a path on a map, or each query of a CSV file."),
     "bench": (_add_bench, "Compare the planner with its baselines."),
     "replay": (_add_replay, "Replan the queries of a rosbag, and compare with what was recorded."),
     "tune": (_add_tune, "Fine-tune the guide on one map."),
@@ -198,6 +233,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, (add_arguments, summary) in COMMANDS.items():
         add_arguments(commands.add_parser(name, help=summary, description=summary))
     arguments = parser.parse_args(list(map(_as_value, sys.argv[1:] if argv is None else argv)))
+    if arguments.command == "plan":
+        _check_plan(commands.choices["plan"], arguments)
     try:
         with stoppable():
             return import_module(f"gridplan_ros.commands.{arguments.command}").run(arguments) or 0

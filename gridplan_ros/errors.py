@@ -24,6 +24,10 @@ class BagError(GridplanError, ValueError):
     """A bag cannot be read, or lacks what replay needs."""
 
 
+class CsvError(GridplanError, ValueError):
+    """A CSV file of queries or stations cannot be read."""
+
+
 class PlanningError(GridplanError):
     """A query has no answer."""
 

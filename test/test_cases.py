@@ -135,7 +135,7 @@ def test_an_empty_room_gives_one_evenly_spaced_line():
 
 def test_the_path_keeps_off_the_walls_of_a_wide_corner():
     planner = Planner(room(10, 10, (0, 3, 7, 10)))
-    assert measure(planner, planner.plan((1, 1.5), (8.5, 9)).poses)["clearance"] > 0.6
+    assert measure(planner, planner.plan((1, 1.5), (8.5, 9)).poses).clearance > 0.6
 
 
 def test_a_serpentine_has_no_iteration_cap():

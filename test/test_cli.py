@@ -4,12 +4,12 @@ import shutil
 import signal
 import subprocess
 import sys
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
 
-from gridplan_ros import GridMap, Planner
+from gridplan_ros import GridMap, NoPath, Planner
 from gridplan_ros.cli import main
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.robot.parameters import FrameParameters, TripParameters
@@ -266,12 +266,34 @@ def test_bench_judges_every_planner_on_the_same_queries(tmp_path, capsys):
     rows = {row["planner"]: row for row in result["overall"]}
     assert list(rows) == ["exact A*", "attention_unet", "unguided", "weighted 1.5", "pyastar2d"]
     assert len({row["solved"] for row in rows.values()}) == 1
-    assert rows["unguided"]["wrong"] == 0
+    assert [row["wrong"] for row in rows.values()] == [None, 0, 0, 0, None]
     assert 1 <= rows["unguided"]["unsmoothed_mean"] < 1.01
     assert rows["attention_unet"]["fewer"] > 2
     assert len((tmp_path / "b.csv").read_text().splitlines()) == 1 + 5 * 12
     again = json_of(capsys, *arguments)
     assert [q.get("cost") for q in again["queries"]] == [q.get("cost") for q in result["queries"]]
+
+
+def refused(_):
+    raise NoPath("a fault")
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [lambda poses: poses[1:], lambda poses: poses[:-1], lambda poses: poses[[0, -1]], refused],
+    ids=["starts late", "ends early", "crosses walls", "misses"],
+)
+def test_bench_counts_each_kind_of_wrong_answer(capsys, monkeypatch, fault):
+    true_plan = Planner.plan
+
+    def faulty_plan(*query):
+        plan = true_plan(*query)
+        return replace(plan, poses=fault(plan.poses))
+
+    monkeypatch.setattr("gridplan_ros.commands.bench.warm_up", lambda _: None)
+    monkeypatch.setattr(Planner, "plan", faulty_plan)
+    rows = json_of(capsys, "bench", OFFICE, "--queries", 3)["overall"]
+    assert [row["wrong"] for row in rows[1:4]] == [3, 3, 3]
 
 
 def test_bench_takes_a_guide_for_each_map(tmp_path, capsys):

@@ -11,7 +11,7 @@ from PIL import Image
 from scipy import ndimage
 
 from gridplan_ros import GridMap, MapError
-from gridplan_ros.evaluation.report import thumbnail
+from gridplan_ros.evaluation.gallery import thumbnail
 from gridplan_ros.maps import moving_ai
 from support import SHARED_MAPS
 
@@ -278,4 +278,4 @@ def test_a_thumbnail_keeps_the_darkest_cell_under_each_pixel(seed):
     cells = rng.choice([0, -1, 10, 50, 100], (rng.integers(1, 9), 1801), p=[0.8] + [0.05] * 4)
     greys = np.where(cells < 0, 205, (255 - cells * 2.55).astype(int))
     wanted = ndimage.minimum_filter(greys, 3, mode="constant", cval=255, origin=-1)[::3, ::3]
-    np.testing.assert_array_equal(thumbnail(GridMap(cells, 1)), wanted)
+    np.testing.assert_array_equal(thumbnail(GridMap(cells, 1), 900), wanted)

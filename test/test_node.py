@@ -488,12 +488,12 @@ def test_a_bag_of_the_nodes_own_traffic_replays_to_the_same_plans(robot, tmp_pat
         robot.idle(0.3)
     options = ReplayOptions(frames=FrameParameters(transform_tolerance=30))
     rows = replay(tmp_path / "bag", options).queries
-    assert [(r["success"], r["recorded_success"]) for r in rows] == [
+    assert [(r.ours.success, r.recorded.success) for r in rows] == [
         (True, True),
         (True, True),
         (False, False),
     ]
-    assert [r["cost_ratio"] for r in rows[:2]] == pytest.approx([1, 1])
+    assert [r.cost_ratio for r in rows[:2]] == pytest.approx([1, 1])
 
 
 def test_the_demo(tmp_path):

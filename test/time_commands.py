@@ -16,10 +16,11 @@ def write_bag(map_file, folder):
 
     from gridplan_ros import GridMap, Planner
     from gridplan_ros.bags.writer import BagWriter
-    from gridplan_ros.evaluation.tuning import site_queries
+    from gridplan_ros.evaluation.workloads import site_queries
     from support.bags import BEGIN, SECOND, Tape, write
 
-    planner, tape = Planner(GridMap.load(map_file), guide="none"), Tape()
+    planner = Planner(GridMap.load(map_file), guide="none")
+    tape = Tape()
     bag = BagWriter(tape)
     bag.write_map("/map", BEGIN, "map", planner.grid)
     for k, (start, goal) in enumerate(site_queries(planner, GOALS, np.random.default_rng(0), 0.5)):

@@ -1,10 +1,12 @@
-"""A bag's messages, played into a scene. What is left over is its goals and its recorded plans."""
+"""A bag's messages, played into a WorldState, and the goals, plans and poses that they hold."""
 
+import math
 import struct
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import astuple
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +24,7 @@ from gridplan_ros.robot.world_state import WorldState
 
 OTHER_CLOCK = 60.0  # seconds; stamps this far from their time of recording follow a simulator
 MOST_HELD = 1000  # events that wait for the first map
+MOST_NOTES = 20
 _BAD_MESSAGE = (GridplanError, SerdeError, struct.error, ValueError, AssertionError, IndexError)
 
 
@@ -38,54 +41,81 @@ def first_map(path: Path) -> tuple[GridMap, str]:
     """A bag's first map, and its frame."""
     with Bag(path) as bag:
         plain = {topic: kind for topic, kind in bag.types.items() if not topic.endswith("costmap")}
-        scene, topic = WorldState(), choose_map(plain)
-        for _ in events(bag, Topics(topic, *[""] * 7), scene, until_map=True):
-            pass
-        return scene.require_grid(), scene.frame
-
-
-def events(bag: Bag, topics: Topics, scene: WorldState, until_map: bool = False) -> Iterator[Event]:
-    """Each event, with the scene as it was at that moment. Bad messages go to the bag's notes."""
-    skipped, held, tf_lag = Counter[tuple[str, str]](), list[Event](), 0.0
-    for logged_ns, topic, data in bag.messages({*astuple(topics)} - {""}):
-        logged, poses = logged_ns * 1e-9, None
-        try:
-            if topic == topics.plan:
-                data, poses = without_poses(data)
-            message: Any = types.STORE.deserialize_cdr(data, bag.types[topic])
-            if topic in (topics.tf, topics.tf_static):
-                scene.transforms.add(message, static=topic == topics.tf_static)
-                if topic == topics.tf and message.transforms:
-                    tf_lag = logged - seconds(message.transforms[0].header.stamp)
-            elif topic == topics.map:
-                scene.take_map(message)
-            elif topic == topics.updates:
-                scene.take_update(message)
-            elif topic == topics.pose:
-                scene.take_estimate(message, logged)
-            elif topic == topics.initial_pose:
-                scene.take_initial(message)
-            elif len(held) < MOST_HELD:
-                now = _clock(scene, logged, tf_lag, seconds(message.header.stamp))
-                held.append(Event(logged_ns, now, message, poses))
-            else:
-                skipped[topic, "no map had been recorded"] += 1
-        except _BAD_MESSAGE as error:
-            reason = str(error) if isinstance(error, GridplanError) else "they cannot be decoded"
-            skipped[topic, reason] += 1
-        if scene.grid is not None:  # like the node, a goal before any map waits for the first
-            yield from held
-            held.clear()
-            if until_map:
+        world = WorldState()
+        for _ in Player(bag, Topics(map=choose_map(plain)), world).play():
+            if world.grid is not None:
                 break
-    bag.notes += [f"skipped {n} on {topic}: {why}" for (topic, why), n in skipped.most_common(20)]
+        return world.require_grid(), world.frame
 
 
-def _clock(scene: WorldState, logged: float, tf_lag: float, stamp: float) -> float:
-    """The robot's time: that of the recording, unless the robot ran on a clock of its own."""
-    if abs(tf_lag) < OTHER_CLOCK:
-        return logged
-    if abs(logged - tf_lag - stamp) < OTHER_CLOCK and stamp:
-        return stamp
-    heard = scene.transforms.last_heard(scene.frames.robot_base_frame, scene.frame)
-    return min(heard or np.inf, logged - tf_lag)
+class Player:
+    """Feeds some of a bag's topics to a WorldState. Bad messages go to the bag's notes."""
+
+    def __init__(self, bag: Bag, topics: Topics, world: WorldState) -> None:
+        self._bag = bag
+        self._topics = topics
+        self._world = world
+        self._logged = 0.0  # seconds, when the latest message was recorded
+        self._tf_lag = 0.0  # seconds from a transform's stamp to its recording
+        self._held: list[Event] = []
+        self._skipped = Counter[tuple[str, str]]()  # by topic and reason
+
+    def play(self, end_ns: float = math.inf) -> Iterator[int]:
+        """Take in one message after another, and give the time at which each was recorded."""
+        for logged_ns, topic, data in self._bag.messages({*astuple(self._topics)} - {""}):
+            if logged_ns > end_ns:
+                break
+            self._logged = logged_ns * 1e-9
+            try:
+                self._take(logged_ns, topic, data)
+            except _BAD_MESSAGE as error:
+                is_ours = isinstance(error, GridplanError)
+                self._skipped[topic, str(error) if is_ours else "they cannot be decoded"] += 1
+            yield logged_ns
+        for (topic, reason), count in self._skipped.most_common(MOST_NOTES):
+            self._bag.notes.append(f"skipped {count} on {topic}: {reason}")
+
+    def events(self) -> Iterator[Event]:
+        """Each goal and plan, in the world of its moment. As in the node, they wait for a map."""
+        for _ in self.play():
+            if self._world.grid is not None:
+                yield from self._held
+                self._held.clear()
+
+    def now(self, stamp: float = 0.0) -> float:
+        """The robot's time: that of the recording, unless the robot ran on a clock of its own."""
+        if abs(self._tf_lag) < OTHER_CLOCK:
+            return self._logged
+        estimate = self._logged - self._tf_lag
+        if stamp and abs(estimate - stamp) < OTHER_CLOCK:
+            return stamp
+        world = self._world
+        heard = world.transforms.last_heard(world.frames.robot_base_frame, world.frame)
+        return min(heard or math.inf, estimate)
+
+    def _take(self, logged_ns: int, topic: str, data: bytes) -> None:
+        topics = self._topics
+        world = self._world
+        poses = None
+        if topic == topics.plan:
+            data, poses = without_poses(data)
+        message: Any = types.STORE.deserialize_cdr(data, self._bag.types[topic])
+        if topic in (topics.tf, topics.tf_static):
+            world.transforms.add(message, static=topic == topics.tf_static)
+            if topic == topics.tf and message.transforms:
+                self._tf_lag = self._logged - seconds(message.transforms[0].header.stamp)
+        elif topic == topics.map:
+            world.take_map(message)
+        elif topic == topics.updates:
+            world.take_update(message)
+        elif topic == topics.pose:
+            if self._bag.types[topic] == types.STAMPED_POSE:  # give it an estimate's `pose.pose`
+                message = SimpleNamespace(header=message.header, pose=message)
+            world.take_estimate(message, self._logged)
+        elif topic == topics.initial_pose:
+            world.take_initial(message)
+        elif len(self._held) < MOST_HELD:
+            now = self.now(seconds(message.header.stamp))
+            self._held.append(Event(logged_ns, now, message, poses))
+        else:
+            self._skipped[topic, "no map had been recorded"] += 1

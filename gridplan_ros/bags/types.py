@@ -6,11 +6,12 @@ GRID = "nav_msgs/msg/OccupancyGrid"
 UPDATE = "map_msgs/msg/OccupancyGridUpdate"
 TF = "tf2_msgs/msg/TFMessage"
 ESTIMATE = "geometry_msgs/msg/PoseWithCovarianceStamped"
-GOAL = "geometry_msgs/msg/PoseStamped"
+STAMPED_POSE = "geometry_msgs/msg/PoseStamped"
+ODOMETRY = "nav_msgs/msg/Odometry"
 PATH = "nav_msgs/msg/Path"
 
 # By the name in a bag. All else, known or not, is passed over unread.
-WANTED = {name: name for name in (GRID, UPDATE, TF, ESTIMATE, GOAL, PATH)}
+WANTED = {name: name for name in (GRID, UPDATE, TF, ESTIMATE, STAMPED_POSE, ODOMETRY, PATH)}
 WANTED["tf/msg/tfMessage"] = TF
 
 STORE = get_typestore(Stores.ROS2_JAZZY)

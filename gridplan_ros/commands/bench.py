@@ -1,70 +1,89 @@
 """`gridplan bench`"""
 
-import importlib.util
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
 from gridplan_ros.commands.common import deliver, given, guide_files, guides, tell
 from gridplan_ros.errors import GridplanError
-from gridplan_ros.evaluation.bench import MAP_FOLDER, PEER, bench, contenders, peer_rows
+from gridplan_ros.evaluation.bench import MAP_FOLDER, bench, contenders
 from gridplan_ros.evaluation.changes import time_changes
-from gridplan_ros.evaluation.metrics import Row
+from gridplan_ros.evaluation.peer import PEER, is_installed, peer_answers
 from gridplan_ros.evaluation.plots import save, trade_off_figure
+from gridplan_ros.evaluation.records import Record, p99
 from gridplan_ros.evaluation.report import Report
-from gridplan_ros.evaluation.workloads import Workload, map_files, workloads
+from gridplan_ros.evaluation.workloads import Workload, load_workload, map_files
 from gridplan_ros.files import check_outputs
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.planner import validate
 from gridplan_ros.warm_up import warm_up
 
+DEFAULT_WEIGHT = 1.5  # of weighted A*
+
+
+@dataclass(frozen=True)
+class Latency:
+    """A line of the suite 'ros', in milliseconds."""
+
+    guide: str
+    map: str
+    what: str
+    samples: int
+    median: float
+    p99: float
+    worst: float
+
 
 def run(arguments: Namespace) -> None:
     """Run the suite, and deliver its report."""
-    files, values, names = map_files(arguments.maps), given(arguments), guides(arguments)
+    files = map_files(arguments.maps)
+    values = given(arguments)
+    names = guides(arguments)
     outputs = [arguments.csv, arguments.html, arguments.plot]
     check_outputs(outputs, files + guide_files(names))
-    planners = contenders(names, arguments.weights or [1.5])
+    planners = contenders(names, arguments.weights or [DEFAULT_WEIGHT])
     for changes in planners.values():
         if MAP_FOLDER not in changes["guide"]:
             validate(replace(Parameters(), **changes), None)
     if arguments.suite != "plans" and (arguments.plot or arguments.any_length):
         raise GridplanError("--plot and --any-length belong to the suite 'plans'")
-    if arguments.suite == "ros" and not importlib.util.find_spec("rclpy"):
+    if arguments.suite == "ros" and not is_installed("rclpy"):
         raise GridplanError("the suite 'ros' needs rclpy: source a ROS install first")
     warm_up(tell)
 
     def loads() -> Iterator[Workload]:
-        for load in workloads(
-            files, values, arguments.queries, arguments.seed, not arguments.any_length
-        ):
+        long = not arguments.any_length
+        for file in files:
+            load = load_workload(file, values, arguments.queries, arguments.seed, long)
             check_outputs(outputs, load.files)
             yield load
 
     if arguments.suite == "plans":
         report = bench(loads(), planners, draw=bool(arguments.html))
     else:
-        rows_of = _over_dds if arguments.suite == "ros" else lambda *both: [time_changes(*both)]
-        rows = [{"guide": g} | row for load in loads() for g in names for row in rows_of(load, g)]
+        rows: list[Record]
+        if arguments.suite == "changes":
+            rows = [time_changes(load, guide) for load in loads() for guide in names]
+        else:
+            rows = [row for load in loads() for guide in names for row in _over_dds(load, guide)]
         report = Report("Benchmark, in milliseconds", tables={arguments.suite: rows}, queries=rows)
     if arguments.plot:
         save(trade_off_figure(report.tables["overall"]), arguments.plot)
     deliver(report, arguments)
 
 
-def _over_dds(load: Workload, guide: str) -> Iterator[Row]:
+def _over_dds(load: Workload, guide: str) -> list[Latency]:
     from gridplan_ros.evaluation.timing import time_topics
 
-    grid, queries = load.oracle.grid, load.ends.tolist()
-    samples = {f"{PEER}: search alone": [row["time_ms"] for row in peer_rows(load)]}
-    samples |= time_topics(grid, queries, asdict(load.parameters) | {"guide": guide})
-    for name, times in samples.items():
-        if times:
-            figures = zip(
-                ("median", "p99", "worst"),
-                np.percentile(times, (50, 99, 100)).tolist(),
-                strict=True,
-            )
-            yield {"map": load.name, "what": name, "samples": len(times), **dict(figures)}
+    parameters = asdict(load.parameters) | {"guide": guide}
+    samples = {
+        f"{PEER}: search alone": [answer.time_ms for answer in peer_answers(load)],
+        "topics: goal to Path": time_topics(load.grid, load.ends.tolist(), parameters),
+    }
+    return [
+        Latency(guide, load.name, what, len(ms), float(np.median(ms)), p99(np.array(ms)), max(ms))
+        for what, ms in samples.items()
+        if ms
+    ]

@@ -39,5 +39,7 @@ def deliver(report: "Report", arguments: Namespace) -> None:
     if arguments.csv:
         report.write_csv(arguments.csv)
     if arguments.html:
-        report.write_html(arguments.html)
+        from gridplan_ros.evaluation.page import write_page
+
+        write_page(report, arguments.html)
     print(report.as_json() if arguments.json else report.as_text())

@@ -1,27 +1,33 @@
 """`gridplan replay`"""
 
-import sys
 from argparse import Namespace
+from dataclasses import fields
+from pathlib import Path
 
 from gridplan_ros.bags.reader import storage_files
 from gridplan_ros.commands.common import deliver, given, guide_files, guides, tell
 from gridplan_ros.errors import GridplanError
-from gridplan_ros.evaluation.replay import ReplayOptions, broken_thresholds, replay
+from gridplan_ros.evaluation.replay import ReplayOptions, replay
+from gridplan_ros.evaluation.replay.results import Thresholds
 from gridplan_ros.files import check_outputs
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.robot.parameters import FrameParameters
 from gridplan_ros.warm_up import warm_up
 
-THRESHOLDS = ("min_success", "max_cost_ratio", "min_clearance", "max_time_ms")
-THRESHOLD_MISSED = 3
+THRESHOLD_MISSED = 3  # the exit code
 
 
 def run(arguments: Namespace) -> int:
     """Replay, deliver the report, and judge it against the thresholds."""
-    files, grid = storage_files(arguments.bag), arguments.map and GridMap.load(arguments.map)
+    files = storage_files(arguments.bag)
     inputs = [*files, files[0].parent / "metadata.yaml", *guide_files(guides(arguments))]
-    inputs += files_of(arguments.map) if grid else []
+    grid = None
+    if arguments.map:
+        grid = GridMap.load(arguments.map)
+        inputs += files_of(arguments.map)
+    if isinstance(arguments.queries, Path):
+        inputs.append(arguments.queries)
     check_outputs([arguments.csv, arguments.html, arguments.bag_out], inputs)
     if arguments.bag_out and arguments.bag_out.exists():
         raise GridplanError(f"will not write {arguments.bag_out}: it exists")
@@ -35,13 +41,15 @@ def run(arguments: Namespace) -> int:
         },
         grid=grid,
         span=(arguments.start_offset, arguments.start_offset + arguments.duration),
+        queries=arguments.queries,
+        seed=arguments.seed,
         bag_out=arguments.bag_out,
         draw=bool(arguments.html),
     )
     warm_up(tell)
     report = replay(arguments.bag, options)
     deliver(report, arguments)
-    missed = broken_thresholds(report, {name: values[name] for name in THRESHOLDS})
-    if missed:
-        print(f"gridplan replay: {'; '.join(missed)}", file=sys.stderr)
+    thresholds = Thresholds(**{limit.name: values[limit.name] for limit in fields(Thresholds)})
+    if missed := thresholds.missed(report.queries):
+        tell(f"gridplan replay: {'; '.join(missed)}")
     return THRESHOLD_MISSED if missed else 0

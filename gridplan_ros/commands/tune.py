@@ -14,8 +14,9 @@ from gridplan_training.guides.tune import tune
 
 def run(arguments: Namespace) -> None:
     """Tune, then compare the result with the generic guide and with none."""
-    values, grid = given(arguments), GridMap.load(arguments.map)
+    values = given(arguments)
+    grid = GridMap.load(arguments.map)
     check_outputs([arguments.output], [*files_of(arguments.map), *SHIPPED.values()])
     warm_up(tell)
     tune(grid, values, arguments.output, arguments.steps, arguments.workers)
-    print(f"Wrote {arguments.output}\n\n{compare(grid, values, arguments.output)}")
+    print(f"Wrote {arguments.output}\n\n{compare(grid, values, arguments.output).as_text()}")

@@ -1,30 +1,45 @@
 """Our planners beside their baselines, on the same queries in one run."""
 
-import importlib.util
 import io
-import time
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
-from gridplan_ros.evaluation.exact import Cell, ExactSearch
-from gridplan_ros.evaluation.metrics import Row, failure, geometric_mean, over, timed_plan
+from gridplan_ros.evaluation.changes import with_obstacle
+from gridplan_ros.evaluation.exact import ExactSearch
+from gridplan_ros.evaluation.gallery import Drawing, Gallery, Trace, data_uri
+from gridplan_ros.evaluation.loop import Timed, time_queries, timed
+from gridplan_ros.evaluation.metrics import measure
+from gridplan_ros.evaluation.peer import PEER, peer_answers
 from gridplan_ros.evaluation.plots import trade_off_figure
-from gridplan_ros.evaluation.report import Backdrop, Report, data_uri
+from gridplan_ros.evaluation.records import ratio
+from gridplan_ros.evaluation.report import Report
+from gridplan_ros.evaluation.scores import Answer, MapScore, QueryResult, overall, score
 from gridplan_ros.evaluation.workloads import Workload
-from gridplan_ros.maps.cells import OCCUPIED
-from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.plan import NO_POSES, Plan
 from gridplan_ros.planner import Planner
 
-EXACT, PEER, UNGUIDED = "exact A*", "pyastar2d", "unguided"
+EXACT = "exact A*"
+UNGUIDED = "unguided"
 MAP_FOLDER = "{map}"  # in a guide's path, so that each map has its own tuned guide
 LARGE = 1_000_000  # cells
-CHANGED = 17  # cells a side, so about 300 in all
+END_TOLERANCE = 1e-6  # metres between a path's end and the end that was asked for
+GAP_TOLERANCE = 0.004  # cells by which the body may seem to touch an obstacle
+STATED_DECIMALS_ERROR = 0.006  # scenario files round lengths to 2 decimals,
+STATED_DIGITS_ERROR = 1e-5  # or to 6 digits
+
+
+@dataclass(frozen=True)
+class _Entrant:
+    """One of our planners after its timed run."""
+
+    planner: Planner
+    runs: list[Timed[Plan]]
+    answers: list[Answer]
 
 
 def contenders(guides: Sequence[str], weights: Sequence[float]) -> dict[str, dict[str, Any]]:
@@ -36,28 +51,24 @@ def contenders(guides: Sequence[str], weights: Sequence[float]) -> dict[str, dic
 
 def bench(loads: Iterable[Workload], planners: dict[str, dict[str, Any]], draw: bool) -> Report:
     """Run each planner over each workload in turn, so that each is timed with warm caches."""
-    report, by_map = Report("Benchmark"), list[Row]()
+    report = Report("Benchmark")
+    by_map = []
     for load in loads:
-        grid, rows, paths = load.oracle.grid, {}, {}
-        rows[EXACT] = list(_exact(load))
-        for name, changes in planners.items():
-            guide = changes["guide"].replace(MAP_FOLDER, load.name.partition("/")[0])
-            planner = Planner(grid, **asdict(load.parameters) | changes | {"guide": guide})
-            rows[name], paths[name] = _ours(load, name, planner, rows[EXACT])
-        if peer := list(peer_rows(load)):
-            rows[PEER] = peer
-        for name, found in rows.items():
-            report.queries += [
-                {"map": load.name, "planner": name, "query": k} | r for k, r in enumerate(found)
-            ]
-            about = {"map": load.name, "cells": grid.occupancy.size, "planner": name}
-            by_map.append(about | _summary(found, rows))
+        exact = exact_answers(load)
+        entrants = {name: _run(load, name, changes, exact) for name, changes in planners.items()}
+        answers = {EXACT: exact} | {name: entrant.answers for name, entrant in entrants.items()}
+        if peer := peer_answers(load):
+            answers[PEER] = peer
+        for name, found in answers.items():
+            report.queries += [QueryResult(load.name, name, *each) for each in enumerate(found)]
+            figures = score(found, answers[UNGUIDED], peer)
+            by_map.append(MapScore(load.name, load.grid.occupancy.size, name, figures))
         if draw:
-            report.draw(f"{load.name}, last query", Backdrop(grid), paths)
-    report.tables = {"maps": by_map, "overall": _overall(by_map)}
-    large = [row for row in by_map if row["cells"] >= LARGE]
+            _draw(report.gallery, load, entrants)
+    report.tables = {"maps": by_map, "overall": overall(by_map)}
+    large = [row for row in by_map if row.cells >= LARGE]
     if 0 < len(large) < len(by_map):
-        report.tables["large"] = _overall(large)
+        report.tables["large"] = overall(large)
     if draw:
         png = io.BytesIO()
         trade_off_figure(report.tables["overall"]).savefig(png, format="png")
@@ -65,134 +76,78 @@ def bench(loads: Iterable[Workload], planners: dict[str, dict[str, Any]], draw: 
     return report
 
 
-def _cells(load: Workload, name: str) -> Iterable[tuple[Cell, Cell]]:
-    cells = load.oracle.grid.to_cells(load.ends.reshape(-1, 2)).astype(int).reshape(-1, 2, 2)
-    return _progress(load, name, [(tuple(a), tuple(b)) for a, b in cells.tolist()])
+def exact_answers(load: Workload) -> list[Answer]:
+    """Exact A* on the oracle's costs. It is wrong where a scenario file states another length."""
+    queries = load.end_cells()
+    runs = time_queries(ExactSearch(load.oracle.weights).search, queries, f"{load.name}: {EXACT}")
+    answers = []
+    for k, (run, ((column, row), _)) in enumerate(zip(runs, queries, strict=True)):
+        cells, expansions = run.value or (math.inf, 0)
+        cost = cells * load.grid.resolution
+        answer = Answer(run.ms, success=False, expansions=expansions)
+        if math.isfinite(cost + load.oracle.weights[row, column]):
+            answer = replace(answer, success=True, cost=cost, cost_ratio=1.0, unsmoothed_ratio=1.0)
+        if load.stated is not None:
+            allowed = STATED_DECIMALS_ERROR + STATED_DIGITS_ERROR * load.stated[k]
+            answer = replace(answer, wrong=not abs(cost - load.stated[k]) <= allowed)
+        answers.append(answer)
+    return answers
 
 
-def _progress(load: Workload, name: str, items: list[Any]) -> Iterable[Any]:
-    return tqdm(items, f"{load.name}: {name}", leave=False, disable=None)
+def _run(load: Workload, name: str, changes: dict[str, Any], exact: list[Answer]) -> _Entrant:
+    """The oracle judges the paths only after all of them have been timed."""
+    guide = changes["guide"].replace(MAP_FOLDER, load.name.partition("/")[0])
+    planner = Planner(load.grid, **asdict(load.parameters) | changes | {"guide": guide})
+    runs = time_queries(planner.plan, load.ends.tolist(), f"{load.name}: {name}")
+    cold_runs = [_after_a_change(planner, load, ends) for ends in load.ends]
+    answers = []
+    for ends, run, cold, best in zip(load.ends, runs, cold_runs, exact, strict=True):
+        guide_ms = cold.value.stats.guide_ms if cold.value and cold.value.stats.guided else None
+        answer = judge(load, ends, run, best)
+        answers.append(replace(answer, cold_ms=cold.ms, cold_guide_ms=guide_ms))
+    return _Entrant(planner, runs, answers)
 
 
-def _exact(load: Workload) -> Iterator[Row]:
-    search = ExactSearch(load.oracle.weights)
-    search.search((0, 0), (0, 0))
-    for k, (start, goal) in enumerate(_cells(load, EXACT)):
-        began = time.perf_counter()
-        cost, expansions = search.search(start, goal)
-        row = {"time_ms": (time.perf_counter() - began) * 1e3, "expansions": expansions}
-        cost *= load.oracle.grid.resolution
-        if cost < np.inf and np.isfinite(load.oracle.weights[start[::-1]]):
-            row |= {"success": True, "cost": cost, "cost_ratio": 1.0, "unsmoothed_ratio": 1.0}
-        else:
-            row["success"] = False
-        if load.stated is not None:  # files round to 2 decimals, or to 6 digits
-            row["wrong"] = not abs(cost - load.stated[k]) <= 0.006 + 1e-5 * load.stated[k]
-        yield row
+def judge(load: Workload, ends: NDArray[np.float64], run: Timed[Plan], exact: Answer) -> Answer:
+    """What the oracle makes of one of our plans, beside exact A*'s answer to the same query."""
+    plan = run.value
+    if plan is None:
+        return Answer(run.ms, success=False, wrong=exact.success, error=run.error)
+    cost = load.oracle.cost_of(plan.poses)
+    joins_the_ends = np.allclose(plan.poses[[0, -1], :2], ends, rtol=0, atol=END_TOLERANCE)
+    least_gap = load.oracle.radius - GAP_TOLERANCE * load.grid.resolution
+    is_safe = math.isfinite(cost) and load.oracle.gaps(plan.poses).min() >= least_gap
+    return Answer(
+        run.ms,
+        success=True,
+        wrong=not (exact.success and is_safe and joins_the_ends),
+        length=plan.length,
+        cost=cost,
+        cost_ratio=ratio(cost, exact.cost),
+        unsmoothed_ratio=ratio(plan.stats.unsmoothed_cost, exact.cost),
+        expansions=plan.stats.route_expansions,
+        floor=plan.stats.route_regions,
+        refine_expansions=plan.stats.refine_expansions,
+    )
 
 
-def peer_search(weights: NDArray[np.float32], start: Sequence[int], goal: Sequence[int]) -> bool:
-    """pyastar2d's compiled search alone. Its Python wrapper would also scan and copy the map."""
-    from pyastar2d import astar
-
-    height, width = weights.shape
-    ends = (y * width + x for x, y in (start, goal))
-    return astar.astar(weights.ravel(), height, width, *ends, True, 0) is not None
-
-
-def peer_rows(load: Workload) -> Iterator[Row]:
-    """pyastar2d's times, if it is installed."""
-    if importlib.util.find_spec("pyastar2d"):
-        weights = load.oracle.weights.astype(np.float32)
-        peer_search(weights, (0, 0), (0, 0))
-        for start, goal in _cells(load, PEER):
-            began = time.perf_counter()
-            found = peer_search(weights, start, goal)
-            yield {"time_ms": (time.perf_counter() - began) * 1e3, "success": found}
+def _after_a_change(planner: Planner, load: Workload, ends: NDArray[np.float64]) -> Timed[Plan]:
+    """A plan after an obstacle came and went at its start, which takes a new inference."""
+    start_cell = load.grid.to_cells(ends[:1])[0].astype(int)
+    planner.update(with_obstacle(load.grid, start_cell, inflated=False))
+    planner.update(load.grid)
+    return timed(planner.plan, *ends.tolist())
 
 
-def _ours(
-    load: Workload, name: str, planner: Planner, exact: list[Row]
-) -> tuple[list[Row], NDArray[np.float64]]:
-    """The rows, and the last query's path. The oracle judges each path after all are timed."""
-    timed_plan(planner, *load.ends[-1, ::-1].tolist())
-    outcomes = [timed_plan(planner, *ends) for ends in _progress(load, name, load.ends.tolist())]
-    colds = [_after_a_change(planner, load.oracle.grid, ends) for ends in load.ends.tolist()]
-    rows, poses = [], NO_POSES
-    for (plan, took), cold, best in zip(outcomes, colds, exact, strict=True):
-        if not isinstance(plan, Plan):
-            reason = f"{type(plan).__name__}: {plan}"
-            rows.append({"time_ms": took, **failure(reason), "wrong": best["success"]})
-            continue
-        poses, cost, stats = plan.poses, load.oracle.cost_of(plan.poses), plan.stats
-        optimum = best.get("cost")
-        rows.append(
-            {
-                "time_ms": took,
-                "success": True,
-                "wrong": cost == np.inf or not best["success"],
-                "length": plan.length,
-                "cost": cost,
-                "cost_ratio": cost / optimum if optimum else None,
-                "unsmoothed_ratio": stats.unsmoothed_cost / optimum if optimum else None,
-                "expansions": stats.route_expansions,
-                "floor": stats.route_regions,
-                "refine_expansions": stats.refine_expansions,
-                **cold,
-            }
-        )
-    return rows, poses
-
-
-def _after_a_change(planner: Planner, grid: GridMap, ends: list[list[float]]) -> Row:
-    """A plan's time after an obstacle came and went at its start, which takes a new inference."""
-    x, y = grid.to_cells(np.array(ends[:1]))[0].astype(int)
-    changed = grid.occupancy.copy()
-    changed[y : y + CHANGED, x : x + CHANGED] = OCCUPIED
-    planner.update(GridMap(changed, grid.resolution, grid.origin))
-    planner.update(grid)
-    plan, took = timed_plan(planner, *ends)
-    guide_ms = plan.stats.guide_ms if isinstance(plan, Plan) and plan.stats.guided else None
-    return {"cold_ms": took, "cold_guide_ms": guide_ms}
-
-
-def _summary(rows: list[Row], others: dict[str, list[Row]]) -> Row:
-    median, expansions = over(rows, "time_ms", np.median), over(rows, "expansions", np.mean)
-    peer = over(others.get(PEER, []), "time_ms", np.median)
-    unguided = over(others[UNGUIDED], "expansions", np.mean)
-    wrong, cold = over(rows, "wrong", np.sum), over(rows, "cold_ms", np.median)
-    return {
-        "solved": sum(row["success"] for row in rows),
-        "wrong": None if wrong is None else int(wrong),
-        "median_ms": median,
-        "p99_ms": over(rows, "time_ms", np.percentile, 99),
-        "cold_ms": cold,
-        "cold_guide_ms": over(rows, "cold_guide_ms", np.median),
-        "speed_up": peer / median if peer and median else None,
-        "cold_speed_up": peer / cold if peer and cold else None,
-        "expansions": expansions,
-        "floor": over(rows, "floor", np.mean),
-        "fewer": unguided / expansions
-        if unguided and expansions and over(rows, "floor", np.sum)
-        else None,
-        "cost_mean": over(rows, "cost_ratio", np.mean),
-        "cost_worst": over(rows, "cost_ratio", np.max),
-        "unsmoothed_mean": over(rows, "unsmoothed_ratio", np.mean),
-        "unsmoothed_worst": over(rows, "unsmoothed_ratio", np.max),
-    }
-
-
-def _overall(by_map: list[Row]) -> list[Row]:
-    """Over maps: counts add up, worst cases stay worst, and the rest are geometric means."""
-    table = []
-    for name in dict.fromkeys(row["planner"] for row in by_map):
-        rows = [row for row in by_map if row["planner"] == name]
-        line: Row = {"planner": name, "maps": len(rows)}
-        for key in list(rows[0])[3:]:
-            if key in ("solved", "wrong"):
-                line[key] = over(rows, key, np.sum)
-            else:
-                positive = [row for row in rows if row[key]]
-                line[key] = over(positive, key, np.max if key.endswith("worst") else geometric_mean)
-        table.append(line)
-    return table
+def _draw(gallery: Gallery, load: Workload, entrants: dict[str, _Entrant]) -> None:
+    planner = entrants[UNGUIDED].planner
+    for k, (start, goal) in enumerate(load.ends.tolist()):
+        traces = []
+        for name, entrant in entrants.items():
+            run = entrant.runs[k]
+            poses = run.value.poses if run.value else NO_POSES
+            error = run.error or ("The oracle rejects it." if entrant.answers[k].wrong else None)
+            traces.append(Trace(name, poses, measure(planner, poses), run.ms, error))
+        failed = any(trace.error for trace in traces)
+        backdrop = gallery.backdrop(planner, load.name, failed)
+        gallery.add(Drawing(f"{load.name}, query {k}", None, start, goal, backdrop, traces))

@@ -1,27 +1,55 @@
 """What a new or changed map costs, beside OpenCV's inflation and pyastar2d."""
 
-import importlib.util
-import time
 import tracemalloc
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from gridplan_ros.costmap.costs import MAX_COST
-from gridplan_ros.errors import PlanningError
-from gridplan_ros.evaluation.bench import peer_search
-from gridplan_ros.evaluation.metrics import Row
+from gridplan_ros.evaluation.loop import timed
+from gridplan_ros.evaluation.peer import PEER, is_installed, peer_first_path
+from gridplan_ros.evaluation.records import over
 from gridplan_ros.evaluation.workloads import Workload
 from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.parameters import ON_A_COSTMAP, Parameters
 from gridplan_ros.planner import Planner
 
-BLOT = 10  # cells of radius, so about 300 change
-TRIP = 1.0  # metres
+INSCRIBED_OCCUPANCY = 99  # in a published costmap
+SHORT_TRIP = 1.0  # metres
+WALL_CELLS = 2  # the thickness of the wall that shuts a goal in
+MOST_PLACES_TRIED = 10_000
+
+# The obstacle that changes about 300 cells: its radii in cells, and how fast its cost falls.
+CHANGE_RADIUS = 10
+LETHAL_RADIUS = 2
+INSCRIBED_RADIUS = 5.9
+COST_FALL_PER_CELL = 20
+
+
+@dataclass(frozen=True)
+class UpdateTimes:
+    """Milliseconds on a costmap that keeps changing."""
+
+    warm_plan: float
+    compare_arrays: float
+    update_and_replan: float
+    short_trip: float
+    no_path: float
+
+
+@dataclass(frozen=True)
+class ChangeResult:
+    """One guide on one map. Times are medians over the queries, in milliseconds."""
+
+    guide: str
+    map: str
+    cells: int
+    bytes_per_cell: float
+    first_path: float | None
+    peer_first_path: float | None
+    updates: UpdateTimes
 
 
 def as_published(grid: GridMap, parameters: Parameters) -> GridMap:
@@ -29,90 +57,106 @@ def as_published(grid: GridMap, parameters: Parameters) -> GridMap:
     return Planner(grid, **asdict(parameters) | {"guide": "none"}).costmap()
 
 
+def with_obstacle(grid: GridMap, centre: ArrayLike, inflated: bool) -> GridMap:
+    """A copy in which a disc of about 300 cells round a cell (column, row) has changed.
+
+    The disc is solid, or if `inflated` a small obstacle with its costs, as in a costmap.
+    """
+    cells = grid.occupancy.copy()
+    column, row = np.asarray(centre)
+    window = _window(column, row, CHANGE_RADIUS)
+    patch = cells[window]
+    rows, columns = np.indices(patch.shape)
+    away = np.hypot(rows + window[0].start - row, columns + window[1].start - column)
+    falling = INSCRIBED_OCCUPANCY - COST_FALL_PER_CELL * np.maximum(away - INSCRIBED_RADIUS, 0)
+    values = np.where(away < (LETHAL_RADIUS if inflated else np.inf), OCCUPIED, falling)
+    inside = away <= CHANGE_RADIUS
+    patch[inside] = np.maximum(patch, values)[inside]
+    return GridMap(cells, grid.resolution, grid.origin)
+
+
 def disturbed(costmap: GridMap, ends: NDArray[np.float64], rng: np.random.Generator) -> GridMap:
-    """A copy with a new obstacle and the costs around it, on open ground clear of the ends."""
-    cells, spared = costmap.occupancy.copy(), costmap.to_cells(ends.reshape(-1, 2))
-    away = np.hypot(*np.indices((2 * BLOT + 1, 2 * BLOT + 1)) - BLOT)
-    blot = np.select([away < 2, away < 6, away <= BLOT], [100, 99, 99 - 20 * (away - 5.9)])
-    for y, x in rng.integers(cells.shape, size=(10_000, 2)):
-        place = cells[y : y + len(blot), x : x + len(blot)]
-        is_open = place.shape == blot.shape and 0 <= place.min() <= place.max() < 99
-        if is_open and np.abs(spared - BLOT - (x, y)).max(1).min() > BLOT + 1:
-            np.maximum(place, blot.astype(np.int8), out=place)
-            break
-    return GridMap(cells, costmap.resolution, costmap.origin)
+    """A copy with a new obstacle on open ground clear of the ends, if there is room for one."""
+    spared = costmap.to_cells(ends.reshape(-1, 2))
+    for row, column in rng.integers(costmap.occupancy.shape, size=(MOST_PLACES_TRIED, 2)):
+        patch = costmap.occupancy[_window(column, row, CHANGE_RADIUS)]
+        is_whole = min(patch.shape) > 2 * CHANGE_RADIUS
+        is_open = patch.min() >= 0 and patch.max() < INSCRIBED_OCCUPANCY
+        if is_whole and is_open and np.abs(spared - (column, row)).max(1).min() > CHANGE_RADIUS + 1:
+            return with_obstacle(costmap, (column, row), inflated=True)
+    return GridMap(costmap.occupancy.copy(), costmap.resolution, costmap.origin)
 
 
-def _ms(work: Callable[..., object], *arguments: object) -> float:
-    began = time.perf_counter()
-    with suppress(PlanningError):
-        work(*arguments)
-    return (time.perf_counter() - began) * 1e3
+def time_changes(load: Workload, guide: str) -> ChangeResult:
+    """Time a first path on a new map, and then updates of its costmap."""
+    values = asdict(load.parameters) | {"guide": guide}
 
+    def first_path(ends: NDArray[np.float64]) -> None:
+        Planner(load.grid, **values).plan(*ends)
 
-def _repeated_ms(work: Callable[..., object], *arguments: object) -> float:
-    """For work so brief that it would show only how far an update had emptied the CPU's caches."""
-    _ms(work, *arguments)
-    return _ms(work, *arguments)
-
-
-def _opencv_first_path(grid: GridMap, p: Parameters, ends: NDArray[np.float64]) -> None:
-    import cv2
-
-    clear = (grid.occupancy < p.occupied_threshold).view(np.uint8)
-    cells_away = cv2.distanceTransform(clear, cv2.DIST_L2, cv2.DIST_MASK_5)
-    # Distances become weights through one table, in sixteenths of a cell.
-    steps = np.arange(int(16 * p.inflation_radius / grid.resolution) + 2) / 16 * grid.resolution
-    cost = np.floor(MAX_COST * np.exp(-p.cost_scaling_factor * (steps - p.robot_radius)))
-    table = 1 + p.cost_travel_multiplier / MAX_COST * cost * (steps <= p.inflation_radius)
-    table[steps <= p.robot_radius] = np.inf
-    weights = table.astype(np.float32).take((cells_away * 16).astype(np.int32), mode="clip")
-    np.putmask(weights, grid.occupancy < 0, np.inf)
-    start, goal = grid.to_cells(ends).astype(int).tolist()
-    peer_search(weights, start, goal)
-
-
-def time_changes(load: Workload, guide: str) -> Row:
-    """Medians over the workload's queries, in milliseconds."""
-    grid, values = load.oracle.grid, asdict(load.parameters) | {"guide": guide}
-    rng, has_peer = (
-        np.random.default_rng(0),
-        all(map(importlib.util.find_spec, ("cv2", "pyastar2d"))),
-    )
     tracemalloc.start()
-    Planner(grid, **values).plan(*load.ends[0])
-    memory = tracemalloc.get_traced_memory()[1] / grid.occupancy.size
+    timed(first_path, load.ends[0])
+    _, peak_bytes = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    first = [_ms(lambda e: Planner(grid, **values).plan(*e), ends) for ends in load.ends]
-    peer = [_ms(_opencv_first_path, grid, load.parameters, ends) for ends in load.ends if has_peer]
+    ours = [timed(first_path, ends).ms for ends in load.ends]
+    peers = []
+    if is_installed("cv2", PEER):
+        peers = [timed(peer_first_path, load.grid, load.parameters, ends).ms for ends in load.ends]
 
-    costmap = as_published(grid, load.parameters)
-    planner, rows = Planner(costmap, **values | ON_A_COSTMAP | {"allow_unknown": False}), []
+    costmap = as_published(load.grid, load.parameters)
+    planner = Planner(costmap, **values | ON_A_COSTMAP | {"allow_unknown": False})
+    rng = np.random.default_rng(0)
+    updates = [_time_updates(planner, costmap, ends, rng) for ends in load.ends]
+    return ChangeResult(
+        guide=guide,
+        map=load.name,
+        cells=load.grid.occupancy.size,
+        bytes_per_cell=peak_bytes / load.grid.occupancy.size,
+        first_path=over(ours, np.median),
+        peer_first_path=over(peers, np.median),
+        updates=_medians(updates),
+    )
 
-    def replan(changed: GridMap, ends: NDArray[np.float64]) -> None:
+
+def _time_updates(
+    planner: Planner, costmap: GridMap, ends: NDArray[np.float64], rng: np.random.Generator
+) -> UpdateTimes:
+    start, goal = ends
+    planner.update(costmap)
+    timed(planner.plan, goal, start)
+    warm = timed(planner.plan, start, goal)
+    changed = disturbed(costmap, ends, rng)
+    comparison = timed(np.array_equal, costmap.occupancy, changed.occupancy)
+
+    def update_and_replan() -> NDArray[np.float64]:
         planner.update(changed)
-        planner.plan(*ends)
+        return planner.plan(start, goal).poses[:, :2]
 
-    for ends in load.ends:
-        planner.update(costmap)
-        _ms(planner.plan, *ends[::-1])
-        warm, changed = _ms(planner.plan, *ends), disturbed(costmap, ends, rng)
-        compare = _ms(np.array_equal, costmap.occupancy, changed.occupancy)
-        again = _ms(replan, changed, ends)
-        poses = planner.plan(*ends).poses
-        near = poses[np.argmax(np.hypot(*(poses[:, :2] - ends[0]).T) >= TRIP)]
-        short = _repeated_ms(planner.plan, ends[0], near)
-        x, y = costmap.to_cells(ends[1:])[0].astype(int)
-        changed.occupancy[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3] = OCCUPIED
-        changed.occupancy[y, x] = 0
-        planner.update(changed)
-        rows.append((warm, compare, again, short, _repeated_ms(planner.plan, *ends)))
-    names = ("warm_plan", "compare_arrays", "update_and_replan", "short_trip", "no_path")
-    return {
-        "map": load.name,
-        "cells": grid.occupancy.size,
-        "bytes_per_cell": memory,
-        "first_path": float(np.median(first)),
-        "peer_first_path": float(np.median(peer)) if peer else None,
-        **dict(zip(names, np.median(rows, axis=0).tolist(), strict=True)),
-    }
+    replanned = timed(update_and_replan)
+    points = ends if replanned.value is None else replanned.value
+    near = points[np.argmax(np.hypot(*(points - start).T) >= SHORT_TRIP)]
+    short_trip_ms = _second_call_ms(planner, start, near)
+    column, row = costmap.to_cells(ends[1:])[0].astype(int)
+    changed.occupancy[_window(column, row, WALL_CELLS)] = OCCUPIED
+    changed.occupancy[row, column] = 0
+    planner.update(changed)
+    no_path_ms = _second_call_ms(planner, start, goal)
+    return UpdateTimes(warm.ms, comparison.ms, replanned.ms, short_trip_ms, no_path_ms)
+
+
+def _second_call_ms(
+    planner: Planner, start: NDArray[np.float64], goal: NDArray[np.float64]
+) -> float:
+    """For work so brief that it would show only how far an update had emptied the CPU's caches."""
+    timed(planner.plan, start, goal)
+    return timed(planner.plan, start, goal).ms
+
+
+def _medians(samples: Sequence[UpdateTimes]) -> UpdateTimes:
+    names = [field.name for field in fields(UpdateTimes)]
+    return UpdateTimes(**{n: float(np.median([getattr(s, n) for s in samples])) for n in names})
+
+
+def _window(column: int, row: int, radius: int) -> tuple[slice, slice]:
+    rows = slice(max(row - radius, 0), row + radius + 1)
+    return rows, slice(max(column - radius, 0), column + radius + 1)

@@ -8,7 +8,8 @@ from gridplan_ros.frontier import STEPS, octile, pop, push, step_length
 from gridplan_ros.jit import kernel
 
 Cell = tuple[int, int]  # column, row
-_NODE = np.dtype([("g", float), ("half", float), ("stamp", np.int32), ("came_by", np.int32)])
+_NODE = np.dtype([("g", float), ("half_weight", float), ("stamp", np.int32), ("came_by", np.int32)])
+_ROUNDING = 1e-9  # a way that is cheaper by less than this is not cheaper
 _EXACT_TIE_BREAK = 1 + 1e-6
 
 
@@ -16,9 +17,10 @@ class ExactSearch:
     """Least-cost 8-connected paths with no corner cutting, over costs per length."""
 
     def __init__(self, weights: NDArray[np.float64]) -> None:
-        self._stride, self._query = weights.shape[1] + 2, 0
+        self._stride = weights.shape[1] + 2  # with a blocked border
+        self._query = 0
         self._nodes = np.zeros((weights.shape[0] + 2) * self._stride, _NODE)
-        self._nodes["half"] = np.pad(weights / 2, 1, constant_values=np.inf).ravel()
+        self._nodes["half_weight"] = np.pad(weights / 2, 1, constant_values=np.inf).ravel()
         self._heap = np.empty(len(STEPS) * len(self._nodes), np.int64)
 
     def search(self, start: Cell, goal: Cell) -> tuple[float, int]:
@@ -49,8 +51,10 @@ def _search(
     target: int,
 ) -> tuple[float, int]:
     # A node's stamp is `query` while it is open, and one more once it is closed.
-    nodes[source]["g"], nodes[source]["stamp"] = 0.0, query
-    size, expansions = push(heap, 0, 0.0, source), 0
+    nodes[source]["g"] = 0.0
+    nodes[source]["stamp"] = query
+    size = push(heap, 0, 0.0, source)
+    expansions = 0
     while size:
         node, size = pop(heap, size)
         here = nodes[np.uint64(node)]
@@ -60,19 +64,22 @@ def _search(
             continue
         here["stamp"] = query + 1
         expansions += 1
-        x, y = node % stride - target % stride, node // stride - target // stride
+        x = node % stride - target % stride
+        y = node // stride - target // stride
         for k in range(len(STEPS)):
             dx, dy = STEPS[k]
             there = nodes[np.uint64(node + dy * stride + dx)]
-            cost = here["g"] + (here["half"] + there["half"]) * step_length(k)
-            known = there["g"] - 1e-9 if there["stamp"] >= query else np.inf
+            cost = here["g"] + (here["half_weight"] + there["half_weight"]) * step_length(k)
+            known = there["g"] - _ROUNDING if there["stamp"] >= query else np.inf
             if cost < known and there["stamp"] <= query:
                 sides = (
-                    nodes[np.uint64(node + dx)]["half"]
-                    + nodes[np.uint64(node + dy * stride)]["half"]
+                    nodes[np.uint64(node + dx)]["half_weight"]
+                    + nodes[np.uint64(node + dy * stride)]["half_weight"]
                 )
                 if sides < np.inf:
-                    there["g"], there["stamp"], there["came_by"] = cost, query, k
+                    there["g"] = cost
+                    there["stamp"] = query
+                    there["came_by"] = k
                     priority = cost + _EXACT_TIE_BREAK * octile(x + dx, y + dy)
                     size = push(heap, size, priority, node + dy * stride + dx)
     return np.inf, expansions

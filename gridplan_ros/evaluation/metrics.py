@@ -1,71 +1,56 @@
 """What is measured of a path, whoever planned it."""
 
-import time
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.collision.segments import clearance, point_at
-from gridplan_ros.errors import PlanningError
 from gridplan_ros.jit import kernel
-from gridplan_ros.plan import Plan
 from gridplan_ros.planner import Planner
 
-Row = dict[str, Any]
+SHORTEST_STEP = 1e-9  # metres; a shorter step has no direction
 MOST_CLEARANCE = 2.0  # metres; no obstacle is looked for beyond this
 
 
-def measure(planner: Planner, poses: NDArray[np.float64]) -> Row:
-    """A path's length, cost, least clearance in metres and total turning in radians."""
-    terrain, steps = planner.search_map, np.diff(poses[:, :2], axis=0)
-    lengths, resolution = np.hypot(*steps.T), planner.grid.resolution
-    headings = np.unwrap(np.arctan2(steps[:, 1], steps[:, 0])[lengths > 1e-9])
+@dataclass(frozen=True)
+class PathMeasures:
+    """The figures of one path. All are None if nobody tried to find it."""
+
+    success: bool | None = None
+    safe: bool | None = None
+    length: float | None = None  # metres
+    cost: float | None = None  # metres, each weighted by its cell's cost
+    clearance: float | None = None  # the least, in metres
+    turning: float | None = None  # summed changes of direction, in radians
+
+
+NOT_FOUND = PathMeasures(success=False)
+
+
+def measure(planner: Planner, poses: NDArray[np.float64]) -> PathMeasures:
+    """Any path, on the planner's map and with its costs. An empty one was not found."""
+    if not len(poses):
+        return NOT_FOUND
+    steps = np.diff(poses[:, :2], axis=0)
+    lengths = np.hypot(*steps.T)
+    headings = np.unwrap(np.arctan2(steps[:, 1], steps[:, 0])[lengths > SHORTEST_STEP])
+    return PathMeasures(
+        success=True,
+        safe=planner.is_safe(poses),
+        length=float(lengths.sum()),
+        cost=planner.cost_of(poses),
+        clearance=_clearance(planner, poses),
+        turning=float(np.abs(np.diff(headings)).sum()),
+    )
+
+
+def _clearance(planner: Planner, poses: NDArray[np.float64]) -> float:
+    search_map = planner.search_map
+    resolution = planner.grid.resolution
     reach = MOST_CLEARANCE / resolution
-    return {
-        "success": True,
-        "safe": planner.is_safe(poses),
-        "length": float(lengths.sum()),
-        "cost": planner.cost_of(poses),
-        "clearance": _least_clearance(terrain.costmap.cost, terrain.cells_of(poses), reach)
-        * resolution,
-        "turning": float(np.abs(np.diff(headings)).sum()),
-    }
-
-
-def failure(reason: str) -> Row:
-    """The same fields, where there is no path."""
-    blank = dict.fromkeys(("safe", "length", "cost", "clearance", "turning"))
-    return {"success": False, **blank, "error": reason}
-
-
-def timed_plan(
-    planner: Planner, start: Sequence[float], goal: Sequence[float]
-) -> tuple[Plan | PlanningError, float]:
-    """The outcome of the whole of `Planner.plan`, and its time in milliseconds."""
-    began = time.perf_counter()
-    try:
-        outcome: Plan | PlanningError = planner.plan(start, goal)
-    except PlanningError as error:
-        outcome = error
-    return outcome, (time.perf_counter() - began) * 1e3
-
-
-def column(rows: Sequence[Row], key: str) -> NDArray[np.float64]:
-    """The values that the rows have for a key."""
-    return np.array([row[key] for row in rows if row.get(key) is not None], float)
-
-
-def over(rows: Sequence[Row], key: str, statistic: Any, *arguments: float) -> float | None:
-    """A statistic of a column, or None if it is empty."""
-    values = column(rows, key)
-    return float(statistic(values, *arguments)) if len(values) else None
-
-
-def geometric_mean(values: NDArray[np.float64]) -> float:
-    """Of positive values."""
-    return float(np.exp(np.log(values).mean()))
+    cells = _least_clearance(search_map.costmap.cost, search_map.cells_of(poses), reach)
+    return cells * resolution
 
 
 @kernel

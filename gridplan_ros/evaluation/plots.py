@@ -11,10 +11,13 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
 from gridplan_ros.errors import GridplanError
-from gridplan_ros.evaluation.metrics import Row
-from gridplan_ros.evaluation.report import thumbnail
+from gridplan_ros.evaluation.gallery import thumbnail
+from gridplan_ros.evaluation.scores import OverallScore
 from gridplan_ros.files import replacing
 from gridplan_ros.maps.grid import GridMap
+
+MARKERS = "osD^vP*X"
+FIGURE_PIXELS = 900  # the longest side of a map's picture
 
 
 def save(figure: Figure, file: Path) -> None:
@@ -38,11 +41,12 @@ def plan_figure(
     """The map, the guide's heat map over it, and the path."""
     height, width = grid.occupancy.shape
     corners = grid.to_metres(np.array([[0, 0], [width, 0], [0, height], [width, height]], float))
-    (left, bottom), (right, top) = corners.min(0), corners.max(0)
+    left, bottom = corners.min(0)
+    right, top = corners.max(0)
     tall = float(np.clip(8 * (top - bottom) / (right - left), 3, 10))
     figure = Figure(figsize=(8, tall + 0.8), layout="constrained")
     axes = figure.subplots()
-    _draw(axes, grid, np.asarray(thumbnail(grid).convert("RGB")))
+    _draw(axes, grid, np.asarray(thumbnail(grid, FIGURE_PIXELS).convert("RGB")))
     if heat is not None:
         chance = heat.occupancy / 100
         _draw(axes, heat, colormaps["autumn_r"](chance, alpha=0.55 * chance))
@@ -56,16 +60,18 @@ def plan_figure(
     return figure
 
 
-def trade_off_figure(planners: Sequence[Row]) -> Figure:
+def trade_off_figure(planners: Sequence[OverallScore]) -> Figure:
     """Expansions and time against cost, with one point for each planner."""
     figure = Figure(figsize=(10, 4.4), layout="constrained")
     panels = {"expansions": "expansions", "median_ms": "median time of a plan (ms)"}
     for axes, (key, label) in zip(figure.subplots(1, 2), panels.items(), strict=True):
         for k, row in enumerate(planners):
-            if row.get(key) and row.get("unsmoothed_mean"):
-                name = row["planner"].replace("$", r"\$") if key == "median_ms" else None
-                marker = "osD^vP*X"[k % 8]
-                axes.plot(row["unsmoothed_mean"], row[key], marker, color=f"C{k}", label=name, ms=8)
+            cost = row.score.unsmoothed_mean
+            effort = getattr(row.score, key)
+            if cost and effort:
+                name = row.planner.replace("$", r"\$") if key == "median_ms" else None
+                marker = MARKERS[k % len(MARKERS)]
+                axes.plot(cost, effort, marker, color=f"C{k}", label=name, ms=8)
         axes.set(xlabel="mean cost before smoothing / optimum", ylabel=label, yscale="log")
         axes.ticklabel_format(axis="x", useOffset=False)
         axes.grid(alpha=0.3, which="both")

@@ -1,6 +1,5 @@
-"""How long the real nodes take to answer over DDS. Each function gives samples in milliseconds."""
+"""How long the real topic node takes to answer over DDS."""
 
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,22 +8,18 @@ from nav_msgs.msg import Path
 from std_srvs.srv import Trigger
 
 from gridplan_ros.errors import GridplanError
+from gridplan_ros.evaluation.loop import timed
 from gridplan_ros.evaluation.probe import Probe, probing
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.robot.cdr import without_poses
 from gridplan_ros.ros.qos import latched
 
 Queries = Sequence[Sequence[Sequence[float]]]
+POSE_ARRIVES_WITHIN = 0.12  # seconds
 
 
-def _since(began: float) -> float:
-    return (time.perf_counter() - began) * 1e3
-
-
-def time_topics(
-    grid: GridMap, queries: Queries, parameters: dict[str, Any]
-) -> dict[str, list[float]]:
-    """From publishing a goal to holding the Path's bytes, as a C++ node would."""
+def time_topics(grid: GridMap, queries: Queries, parameters: dict[str, Any]) -> list[float]:
+    """Milliseconds from publishing a goal to holding the Path's bytes, as a C++ node would."""
     samples = []
     with probing(Probe) as probe:
         paths = probe.listen(Path, "plan", latched(), raw=True)
@@ -32,15 +27,17 @@ def time_topics(
         probe.send_map(grid)
         goals = probe.publisher(PoseStamped, "goal_pose")
         probe.until(lambda: "Ready" in probe.log)
-        for start, goal in queries:
-            probe.send_pose("amcl_pose", start)
-            probe.idle(0.12)
-            message, began = probe.stamped(goal), time.perf_counter()
+
+        def ask(message: Any) -> None:
             goals.publish(message)
             probe.until(lambda: paths)
-            samples.append(_since(began))
+
+        for start, goal in queries:
+            probe.send_pose("amcl_pose", start)
+            probe.idle(POSE_ARRIVES_WITHIN)
+            samples.append(timed(ask, probe.stamped(goal)).ms)
             if not len(without_poses(paths.pop())[1]):
                 raise GridplanError(f"the node found no path: {probe.log[-300:]}")
             probe.call(Trigger, "cancel_goal")  # or the next start would get a path to this goal
             probe.until(lambda: paths).clear()
-    return {"topics: goal to Path": samples}
+    return samples

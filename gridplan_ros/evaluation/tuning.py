@@ -1,58 +1,105 @@
 """Whether a tuned guide beats the generic one on its site."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
+from gridplan_ros.errors import PlanningError
 from gridplan_ros.evaluation.bench import UNGUIDED
-from gridplan_ros.evaluation.report import table
-from gridplan_ros.evaluation.workloads import LONG, far_apart, free_sites
+from gridplan_ros.evaluation.loop import time_queries
+from gridplan_ros.evaluation.records import text_table
+from gridplan_ros.evaluation.workloads import LONG, site_queries
 from gridplan_ros.maps.grid import GridMap
+from gridplan_ros.plan import Plan
 from gridplan_ros.planner import Planner
 
 FRESH_QUERIES = 200
 WORTHWHILE = 1.05  # times fewer expansions than the generic guide
+MOST_COST_RISE = 0.005  # of the mean cost ratio
 
 
-def compare(grid: GridMap, values: dict[str, Any], guide: Path) -> str:
-    """A table of tuned, generic and unguided on fresh long queries, and what it means."""
-    guides = {"tuned": str(guide), "generic": "attention_unet", UNGUIDED: "none"}
-    found = {name: _run(Planner(grid, **values, guide=g), name) for name, g in guides.items()}
-    plain = found[UNGUIDED]
-    tuned, generic, unguided = rows = [
-        {
-            "planner": name,
-            "expansions": one["expansions"].mean(),
-            "floor": one["floor"].mean(),
-            "fewer": max(plain["expansions"].sum(), 1) / max(one["expansions"].sum(), 1),
-            "cost_mean": (one["cost"] / plain["cost"]).mean(),
-            "cost_worst": (one["cost"] / plain["cost"]).max(),
-            "median_ms": np.median(one["ms"]),
-        }
-        for name, one in found.items()
-    ]
-    gain = tuned["fewer"] / generic["fewer"]
-    if gain >= WORTHWHILE and tuned["cost_mean"] <= generic["cost_mean"] + 0.005:
-        verdict = f"Tuning helped: {gain:.2f} times fewer expansions than the generic guide."
-    else:
-        verdict = "Tuning did not help on this map: keep the generic guide."
-    if unguided["median_ms"] < min(tuned["median_ms"], generic["median_ms"]):
-        verdict += " On the clock, guide:=none is the fastest here."
-    return f"{table(rows, 'simple')}\nCosts are over the unguided path's.\n\n{verdict}"
+@dataclass(frozen=True)
+class GuideScore:
+    """One guide's means over the queries, beside planning with none."""
+
+    planner: str
+    expansions: float
+    floor: float
+    fewer: float
+    cost_mean: float
+    cost_worst: float
+    median_ms: float
 
 
-def site_queries(planner: Planner, count: int, rng: np.random.Generator, share: float) -> list[Any]:
-    """Pairs of places in the largest component, at least a share of its extent apart."""
-    cells = np.array(free_sites(planner.search_map.regions, rng, 10 * count), int)
-    return list(far_apart(planner.grid, cells, rng, count, share).tolist())
+@dataclass(frozen=True)
+class Comparison:
+    """Three planners on the same queries."""
+
+    tuned: GuideScore
+    generic: GuideScore
+    unguided: GuideScore
+
+    def verdict(self) -> str:
+        """Which of them to use."""
+        gain = self.tuned.fewer / self.generic.fewer
+        if gain >= WORTHWHILE and self.tuned.cost_mean <= self.generic.cost_mean + MOST_COST_RISE:
+            verdict = f"Tuning helped: {gain:.2f} times fewer expansions than the generic guide."
+        else:
+            verdict = "Tuning did not help on this map: keep the generic guide."
+        if self.unguided.median_ms < min(self.tuned.median_ms, self.generic.median_ms):
+            verdict += " On the clock, guide:=none is the fastest here."
+        return verdict
+
+    def as_text(self) -> str:
+        """The table, and what it means."""
+        table = text_table([self.tuned, self.generic, self.unguided])
+        return f"{table}\nEach cost is divided by the unguided path's.\n\n{self.verdict()}"
 
 
-def _run(planner: Planner, name: str) -> dict[str, Any]:
-    ends = site_queries(planner, FRESH_QUERIES, np.random.default_rng(1), LONG)
-    plans = [planner.plan(*pair) for pair in tqdm(ends, name, leave=False, disable=None)]
-    rows = [
-        (p.stats.route_expansions, p.stats.route_regions, p.cost, p.stats.total_ms) for p in plans
-    ]
-    return dict(zip(("expansions", "floor", "cost", "ms"), np.transpose(rows), strict=True))
+def compare(grid: GridMap, values: dict[str, Any], guide: Path) -> Comparison:
+    """A guide file, the generic guide and none, on long queries that tuning has not seen."""
+    unguided = Planner(grid, **values, guide="none")
+    queries = site_queries(unguided, FRESH_QUERIES, np.random.default_rng(1), LONG)
+    baseline = plan_all(unguided, queries, UNGUIDED)
+
+    def guided(name: str, file: str) -> GuideScore:
+        return _score(name, plan_all(Planner(grid, **values, guide=file), queries, name), baseline)
+
+    return Comparison(
+        tuned=guided("tuned", str(guide)),
+        generic=guided("generic", "attention_unet"),
+        unguided=_score(UNGUIDED, baseline, baseline),
+    )
+
+
+def plan_all(planner: Planner, queries: Sequence[Any], label: str) -> list[Plan]:
+    """The plans for queries that are known to have paths."""
+    plans = []
+    for run in time_queries(planner.plan, queries, label):
+        if run.value is None:
+            raise PlanningError(f"{label}: a query between connected places failed: {run.error}")
+        plans.append(run.value)
+    return plans
+
+
+def cost_ratios(plans: Sequence[Plan], baseline: Sequence[Plan]) -> Any:
+    """An array of each plan's cost divided by the baseline's."""
+    return np.divide([plan.cost for plan in plans], [plan.cost for plan in baseline])
+
+
+def _score(name: str, plans: Sequence[Plan], baseline: Sequence[Plan]) -> GuideScore:
+    expansions = sum(plan.stats.route_expansions for plan in plans)
+    baseline_expansions = sum(plan.stats.route_expansions for plan in baseline)
+    costs = cost_ratios(plans, baseline)
+    return GuideScore(
+        planner=name,
+        expansions=expansions / len(plans),
+        floor=float(np.mean([plan.stats.route_regions for plan in plans])),
+        fewer=max(baseline_expansions, 1) / max(expansions, 1),
+        cost_mean=float(costs.mean()),
+        cost_worst=float(costs.max()),
+        median_ms=float(np.median([plan.stats.total_ms for plan in plans])),
+    )

@@ -1,7 +1,7 @@
 """The maps and queries of a benchmark."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,11 @@ from gridplan_ros.maps import moving_ai
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.parameters import Parameters
+from gridplan_ros.planner import Planner
 
-AS_MOVING_AI: dict[str, Any] = {"robot_radius": 0.0, "inflation_radius": 0.0}
+# A point robot, and one pose for each cell of one metre.
+AS_MOVING_AI: dict[str, Any] = {"robot_radius": 0.0, "inflation_radius": 0.0, "pose_spacing": 1.0}
+DEFAULT_QUERIES = 100
 LONG = 0.5  # a long query's ends are this share of their component's longer side apart
 SUFFIXES = (".yaml", ".yml", ".map", ".scen")
 
@@ -33,6 +36,16 @@ class Workload:
     oracle: Oracle
     ends: NDArray[np.float64]  # [query, start or goal, x or y] in metres
     stated: list[float] | None  # each query's optimum, if a file states it
+
+    @property
+    def grid(self) -> GridMap:
+        """The map."""
+        return self.oracle.grid
+
+    def end_cells(self) -> list[Any]:
+        """Each query's start and goal as (column, row)."""
+        cells = self.grid.to_cells(self.ends.reshape(-1, 2)).astype(int).reshape(-1, 2, 2)
+        return [(tuple(start), tuple(goal)) for start, goal in cells.tolist()]
 
 
 def map_files(paths: Sequence[Path]) -> list[Path]:
@@ -50,33 +63,35 @@ def map_files(paths: Sequence[Path]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def workloads(
-    files: Sequence[Path], values: dict[str, Any], count: int | None, seed: int, long: bool
-) -> Iterator[Workload]:
-    """Each file's workload. With no count: 100 random queries, or all of a file's scenarios."""
-    for file in files:
-        kind, scenarios, used = file.suffix.lower(), None, [file]
-        if kind == ".scen":
-            map_file, grid, scenarios = moving_ai.read_scenarios(file)
-            used.append(map_file)
-        elif kind == ".map":
-            grid = moving_ai.read_grid(file)
-        else:
-            grid, used = GridMap.load(file), files_of(file)
-        is_ros = kind not in (".map", ".scen")
-        parameters = Parameters(**({} if is_ros else AS_MOVING_AI) | values)
-        oracle, stated = Oracle(grid, parameters), None
-        if scenarios is None:
-            rng = np.random.default_rng([seed, zlib.crc32(grid.occupancy.data)])
-            ends = random_queries(oracle, rng, count or 100, long)
-        else:
-            chosen = np.unique(
-                np.linspace(0, len(scenarios) - 1, count or len(scenarios)).astype(int)
-            )
-            ends = np.array([scenarios[k][:2] for k in chosen])
-            stated = [scenarios[k].optimum for k in chosen]
-        name = f"{file.resolve().parent.name}/{file.stem}" if is_ros else file.name
-        yield Workload(name, used, parameters, oracle, ends, stated)
+def load_workload(
+    file: Path, values: dict[str, Any], count: int | None, seed: int, long: bool
+) -> Workload:
+    """With no count: DEFAULT_QUERIES random queries, or all of a file's scenarios."""
+    suffix = file.suffix.lower()
+    name = file.name
+    files = [file]
+    defaults = AS_MOVING_AI
+    scenarios = None
+    if suffix == ".scen":
+        map_file, grid, scenarios = moving_ai.read_scenarios(file)
+        files.append(map_file)
+    elif suffix == ".map":
+        grid = moving_ai.read_grid(file)
+    else:
+        grid = GridMap.load(file)
+        name = f"{file.resolve().parent.name}/{file.stem}"
+        files = files_of(file)
+        defaults = {}
+    parameters = Parameters(**defaults | values)
+    oracle = Oracle(grid, parameters)
+    if scenarios is None:
+        rng = np.random.default_rng([seed, zlib.crc32(grid.occupancy.data)])
+        ends = random_queries(oracle, rng, count or DEFAULT_QUERIES, long)
+        return Workload(name, files, parameters, oracle, ends, None)
+    spread = np.linspace(0, len(scenarios) - 1, count or len(scenarios)).astype(int)
+    chosen = [scenarios[k] for k in np.unique(spread)]
+    ends = np.array([(scenario.start, scenario.goal) for scenario in chosen])
+    return Workload(name, files, parameters, oracle, ends, [s.optimum for s in chosen])
 
 
 def random_queries(
@@ -97,11 +112,18 @@ def free_sites(regions: Regions, rng: np.random.Generator, draws: int) -> list[P
     return [(x, y) for k, x, y in sites if region_at(regions, x, y) == k]
 
 
+def site_queries(planner: Planner, count: int, rng: np.random.Generator, share: float) -> list[Any]:
+    """Pairs of places in the largest component, at least a share of its extent apart."""
+    cells = np.array(free_sites(planner.search_map.regions, rng, 10 * count), int)
+    return list(far_apart(planner.grid, cells, rng, count, share).tolist())
+
+
 def far_apart(
     grid: GridMap, cells: NDArray[np.int64], rng: np.random.Generator, count: int, share: float
 ) -> NDArray[np.float64]:
     """Pairs of these cells (column, row) in metres, at least a share of their extent apart."""
-    least, found = share * np.ptp(cells, axis=0).max(), np.empty((0, 2, 2))
+    least = share * np.ptp(cells, axis=0).max()
+    found = np.empty((0, 2, 2))
     while len(found) < count:
         pairs = cells[rng.integers(len(cells), size=(10_000, 2))]
         found = np.concatenate([found, pairs[np.hypot(*(pairs[:, 0] - pairs[:, 1]).T) >= least]])

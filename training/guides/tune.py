@@ -19,8 +19,8 @@ from gridplan_ros.parameters import Parameters
 from ..datasets import Samples, Split
 from ..loop import Run
 from ..methods import Method
-from .boldness import Bolder, boldest
 from .experiments import ATTENTION_UNET, export_guide
+from .heuristic_scale import HeuristicScale, largest_heuristic_scale
 from .labels import GOALS, labelled_tiles, random_places
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("attention_unet.pt")
@@ -61,5 +61,6 @@ def tune(grid: GridMap, values: dict[str, Any], file: Path, steps: int, workers:
     with tempfile.TemporaryDirectory() as scratch:
         run = Run(experiment, Path(scratch), workers)
         run.fit()
-        export_guide(run, plain := run.folder / "model.onnx")
-        export_guide(run, file, Bolder(boldest(grid, values, plain)))
+        unscaled = run.folder / "model.onnx"
+        export_guide(run, unscaled)
+        export_guide(run, file, HeuristicScale(largest_heuristic_scale(grid, values, unscaled)))

@@ -1,0 +1,57 @@
+"""Planning each query of a file on one map."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridplan_ros.csv_files import NamedQuery
+from gridplan_ros.evaluation.gallery import Drawing, Trace
+from gridplan_ros.evaluation.loop import timed, with_progress
+from gridplan_ros.evaluation.metrics import PathMeasures, measure
+from gridplan_ros.evaluation.records import JSON_ONLY, Ends
+from gridplan_ros.evaluation.report import Report
+from gridplan_ros.plan import NO_POSES
+from gridplan_ros.planner import Planner
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    """One query's plan, or why there is none."""
+
+    query: int
+    name: str | None
+    ends: Ends
+    measures: PathMeasures
+    goal_moved: bool | None
+    time_ms: float | None
+    error: str | None
+    poses: NDArray[np.float64] = field(metadata=JSON_ONLY)
+
+
+def plan_batch(planner: Planner, queries: Sequence[NamedQuery], title: str, draw: bool) -> Report:
+    """A query that fails is reported, and the rest are still planned."""
+    report = Report(title)
+    for number, (name, start, goal) in enumerate(with_progress(queries, "planning"), 1):
+        run = timed(planner.plan, start, goal)
+        poses = run.value.poses if run.value else NO_POSES
+        measures = measure(planner, poses)
+        report.queries.append(
+            BatchResult(
+                query=number,
+                name=name,
+                ends=Ends.of(start, goal),
+                measures=measures,
+                goal_moved=run.value.goal_moved if run.value else None,
+                time_ms=run.ms,
+                error=run.error,
+                poses=poses,
+            )
+        )
+        if draw:
+            trace = Trace(planner.parameters.guide, poses, measures, run.ms, run.error)
+            backdrop = report.gallery.backdrop(planner, "the only map", failed=not run.value)
+            label = name or f"Query {number}"
+            report.gallery.add(Drawing(label, None, start, goal, backdrop, [trace]))
+    return report
