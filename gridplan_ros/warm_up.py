@@ -19,7 +19,7 @@ def warm_up(tell: Callable[[str], object]) -> None:
         tell(f"{compiling} at every start until NUMBA_CACHE_DIR names a folder that is writable.")
     elif not is_cached(_is_compiled):
         tell(f"{compiling} once per install.")
-    occupancy = np.zeros((160, 320), np.int8)
+    occupancy = np.zeros((240, 320), np.int8)
     planner = Planner(GridMap(occupancy, 0.1), guide="formula")
     occupancy[:120, 40] = OCCUPIED
     planner.update(GridMap(occupancy, 0.1))

@@ -28,13 +28,14 @@ from gridplan_ros.search.route import Route, Stop, bounded_route, find_route
 from gridplan_ros.search.workspace import Workspace
 
 # A trip is local if its ends are this near, and plain A* joins them within this many expansions.
-# So is any trip within a component of no more regions than that.
+# So is any trip within a component of no more regions than that. It gets no guide: all its searches
+# together take less time than one inference.
 LOCAL_DISTANCE = 20 * BLOCK  # cells
-LOCAL_REGIONS = 400
+LOCAL_REGIONS = 1024
 LOCAL_DETOUR = 1.3  # its rivals are priced at up to this times its route, and a block more
 LOCAL_RIVALS = 256  # blocks
 
-BELIED = 1.08  # times the route's price, and a block more
+BELIED = 1.02  # times the route's price, and a block more
 MOST_RIVALS = 30_000  # blocks, then
 
 
