@@ -42,18 +42,31 @@ def rejoin(
         return None
     if not np.isfinite(earlier).all():
         return None
-    near = AS_NEAR / resolution
-    merge = max(MERGE / resolution, MERGE_CELLS)
-    kept = _merged(costmap, disc, ends.source, earlier, (near, merge), limit)
+    ceiling = KEEP_WITHIN * running_cost(costmap, fresh)[-1]
+    # A robot that has long been beside its path does better to make straight for the next bend.
+    for merge in (max(MERGE / resolution, MERGE_CELLS), math.inf):
+        kept = _between(ends, disc, earlier, merge, limit)
+        cost = _clear_cost(costmap, disc, kept) if len(kept) else math.inf
+        if cost <= ceiling:
+            return kept
+        if cost == math.inf:
+            break
+    return None
+
+
+def _between(
+    ends: FreeEnds, disc: DiscInCells, earlier: NDArray[np.float64], merge: float, limit: Limit
+) -> NDArray[np.float64]:
+    costmap = ends.search_map.costmap
+    lengths = AS_NEAR / ends.search_map.grid.resolution, merge
+    kept = _merged(costmap, disc, ends.source, earlier, lengths, limit)
     if len(kept) and math.dist(kept[-1], ends.target) > 1e-6:
-        kept = _merged(costmap, disc, ends.target, kept[::-1].copy(), (near, merge), limit)
-        kept = kept[::-1].copy()
-    if not len(kept):
-        return None
+        backwards = _merged(costmap, disc, ends.target, kept[::-1].copy(), lengths, limit)
+        kept = backwards[::-1].copy()
+    if len(kept) < 2:
+        return kept[:0]
     kept[0], kept[-1] = ends.source, ends.target
-    kept = _corners_of(kept)
-    is_cheap = _clear_cost(costmap, disc, kept) <= KEEP_WITHIN * running_cost(costmap, fresh)[-1]
-    return kept if is_cheap else None
+    return _corners_of(kept)
 
 
 @kernel
