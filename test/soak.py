@@ -1,8 +1,9 @@
 """Load, judged by the oracle.
 
-python test/soak.py api [PLANS] | node [MINUTES] | idle [SECONDS] | bag FOLDER [GB]
+python test/soak.py api [PLANS] | node [MINUTES [SEED]] | idle [SECONDS] | bag FOLDER [GB]
 """
 
+import itertools
 import math
 import os
 import sys
@@ -65,37 +66,23 @@ def soak_api(plans="100000"):
     print(dict(tally), "MB by tenths:", memory[:: max(len(memory) // 10, 1)])
 
 
-def soak_node(minutes="20"):
-    from nav_msgs.msg import Path as PathMessage
+def soak_node(minutes="20", first_seed="0"):
+    """The tests' simulated robot, in one world after another, through one live node."""
+    from support.robot import Simulation
+    from support.ros import NodeDriver, running
 
-    from gridplan_ros.robot.cdr import without_poses
-    from gridplan_ros.ros.outgoing import grid_message
-    from gridplan_ros.ros.qos import latched
-    from support.ros import running
-
-    tally, memory, end = Counter(), [], time.monotonic() + 60 * float(minutes)
-    with running() as peer:
-        paths = peer.listen(PathMessage, "plan", latched(50), raw=True)
-        peer.start("planner_node", {"transform_tolerance": 60.0})
-        for grid, oracle in changed_maps():
-            peer.send_map(grid)
-            broken = grid_message(grid, peer.header())
-            broken.info.width += 1
-            peer.send("map", broken)
-            peer.send_patch("map_updates", -3, 5, np.zeros((4, 4), int))
-            peer.send("goal_pose", peer.stamped((math.nan, 0)))
-            tally["bad messages"] += 3
-            peer.idle(0.4)
-            for start, goal, connected in queries(oracle, 10):
-                peer.send_tf("map", "base_link", start)
-                peer.idle(0.1)
-                paths.clear()
-                peer.send("goal_pose", peer.stamped(goal))
-                poses = without_poses(peer.until(lambda: paths)[0])[1]
-                assert bool(len(poses)) == connected, (start, goal)
-                assert not connected or oracle.cost_of(poses) < math.inf, (start, goal)
-                tally["paths" if connected else "no path"] += 1
-            memory.append(megabytes(peer.process.pid))
+    tally = Counter()
+    memory = []
+    with running(NodeDriver) as driver:
+        driver.begin()
+        end = time.monotonic() + 60 * float(minutes)
+        for seed in itertools.count(int(first_seed)):
+            print(f"world {seed}", end="\r", flush=True)
+            simulation = Simulation(np.random.default_rng(seed), driver)
+            simulation.run(steps=60)
+            driver.cancel()
+            tally += simulation.tally + Counter(worlds=1)
+            memory.append(megabytes(driver.process.pid))
             if time.monotonic() > end:
                 break
     print(dict(tally), "MB by tenths:", memory[:: max(len(memory) // 10, 1)])

@@ -30,7 +30,8 @@ from gridplan_ros.ros.outgoing import grid_message
 from gridplan_ros.ros.qos import latched
 from gridplan_ros.ros.view import VIEWPORT
 from support import OFFICE, ROOT, length_of, room
-from support.ros import Peer, poses_in, running
+from support.robot import Simulation
+from support.ros import NodeDriver, Peer, poses_in, running
 
 WALL = (5, 0, 5.1, 4)
 
@@ -170,6 +171,14 @@ def test_a_wobbling_goal_keeps_its_route(robot):
     wobbles = np.random.default_rng(0).uniform(-0.01, 0.01, (20, 2))
     sides = {robot.go((9 + dx, 3 + dy))[:, 1].max() > 4 for dx, dy in wobbles}
     assert len(sides) == 1
+
+
+def test_the_simulated_robot_arrives():
+    with running(NodeDriver) as driver:
+        driver.begin()
+        simulation = Simulation(np.random.default_rng(0), driver)
+        simulation.run(steps=20)
+    assert simulation.tally["arrivals"]
 
 
 def test_clicks_in_any_order(robot):

@@ -6,15 +6,18 @@ import signal
 import numpy as np
 from geometry_msgs.msg import TransformStamped
 from map_msgs.msg import OccupancyGridUpdate
-from rcl_interfaces.srv import SetParameters
+from nav_msgs.msg import Path
+from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
+from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
 from gridplan_ros.evaluation.probe import Probe, probing
+from gridplan_ros.robot.cdr import without_poses
 from gridplan_ros.robot.messages import pose_of
-from gridplan_ros.ros.outgoing import pose_message
+from gridplan_ros.ros.outgoing import grid_message, pose_message
 from gridplan_ros.ros.qos import latched
 
 
@@ -44,6 +47,56 @@ class Peer(Probe):
         link.transform.translation.y = placed.position.y
         link.transform.rotation = rotation or placed.orientation
         publisher.publish(TFMessage(transforms=[link]))
+
+
+class NodeDriver(Peer):
+    """Connects `support.robot.Simulation` to the live node."""
+
+    def begin(self):
+        self.paths = self.listen(Path, "plan", latched(50), raw=True)
+        self.grid = None
+        self.start("planner_node", {"transform_tolerance": 3600.0})
+        self.until(lambda: "Ready" in self.log)
+
+    def show_map(self, grid):
+        """As a partial update where one will do, and with a broken map behind a full one."""
+        before, self.grid = self.grid, grid
+        if before and (before.origin, before.occupancy.shape) == (
+            grid.origin,
+            grid.occupancy.shape,
+        ):
+            changed = np.argwhere(before.occupancy != grid.occupancy)
+            if len(changed):
+                bottom, left = changed.min(axis=0).tolist()
+                top, right = changed.max(axis=0) + 1
+                self.send_patch("map_updates", left, bottom, grid.occupancy[bottom:top, left:right])
+                return
+        self.send_map(grid)
+        broken = grid_message(grid, self.header())
+        broken.info.width += 1
+        self.send("map", broken)
+
+    def send_goal(self, goal):
+        self.send("goal_pose", self.stamped(goal))
+
+    def cancel(self):
+        self.call(Trigger, "cancel_goal")
+
+    def path_at(self, position):
+        self.send_tf("map", "base_link", position)
+        self._await_a_tick()  # this one may have begun before the messages came
+        self._await_a_tick()
+        self.call(GetParameters, f"{self.name}/get_parameters")  # answered once that tick is over
+        self.idle(0.02)
+        del self.paths[:-1]
+        poses = without_poses(self.paths[-1])[1]
+        return poses if len(poses) else None
+
+    def _await_a_tick(self):
+        """The node says when it reads an update that does not fit."""
+        before = self.log.count("at (-3, 5)")
+        self.send_patch("map_updates", -3, 5, np.zeros((4, 4), int))
+        self.until(lambda: self.log.count("at (-3, 5)") > before)
 
 
 @contextlib.contextmanager
