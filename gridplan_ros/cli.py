@@ -1,6 +1,7 @@
 """The `gridplan` command's arguments. It imports nothing heavy until a command runs."""
 
 import argparse
+import io
 import math
 import re
 import signal
@@ -235,6 +236,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(list(map(_as_value, sys.argv[1:] if argv is None else argv)))
     if arguments.command == "plan":
         _check_plan(commands.choices["plan"], arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a user's names may not suit the locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with stoppable():
             return import_module(f"gridplan_ros.commands.{arguments.command}").run(arguments) or 0

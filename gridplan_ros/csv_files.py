@@ -21,8 +21,16 @@ SEPARATORS = ",;\t|"
 # By a unit's name in a header, such as "x (mm)" or "yaw_deg": metres or radians in one of it.
 LENGTH_UNITS = {"": 1.0, "m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001}
 ANGLE_UNITS = {"": 1.0, "rad": 1.0, "radians": 1.0, "deg": math.pi / 180, "degrees": math.pi / 180}
+MOST_UNLABELLED_YAW = 6.3  # more is likely to be degrees
 NAME_HEADERS = ("name", "station", "label", "id", "query")  # the first that is there counts
-SYNONYMS = {"theta": "yaw", "heading": "yaw", "from": "start", "to": "goal", "end": "goal"}
+SYNONYMS = {
+    "theta": "yaw",
+    "heading": "yaw",
+    "angle": "yaw",
+    "from": "start",
+    "to": "goal",
+    "end": "goal",
+}
 
 Pose = tuple[float, ...]  # (x, y) or (x, y, yaw)
 
@@ -69,6 +77,7 @@ class _Column:
     index: int
     header: str
     scale: float
+    limit: float  # of a value's size
 
 
 @dataclass(frozen=True)
@@ -94,7 +103,7 @@ def _read(path: str | os.PathLike[str], ends: Sequence[str]) -> list[_Row]:
         numbers = [cells[c.index] for _, cells in lines for pose in columns for c in pose]
         decimal_comma = _has_decimal_commas(numbers, header.separator)
         name_index = _name_column(header.cells)
-        return [
+        rows = [
             _Row(
                 line,
                 None if name_index is None else cells[name_index] or None,
@@ -102,8 +111,16 @@ def _read(path: str | os.PathLike[str], ends: Sequence[str]) -> list[_Row]:
             )
             for line, cells in lines
         ]
+        _refuse_a_total(rows)
+        return rows
     except CsvError as error:
         raise CsvError(f"{path}: {error}") from None
+
+
+def _refuse_a_total(rows: list[_Row]) -> None:
+    *others, last = rows
+    if others and re.fullmatch(r"(grand )?totals?:?|sum:?", (last.name or "").lower()):
+        raise CsvError(f"line {last.line} looks like a total, not a place; delete or rename it")
 
 
 def _text(file: Path) -> str:
@@ -171,7 +188,8 @@ def _pose_columns(headers: list[str], end: str) -> list[_Column]:
                     f"the column {headers[index]!r} has {unit!r} in its name, which is not one of "
                     f"the units {', '.join(filter(None, units))}"
                 )
-            columns.append(_Column(index, headers[index], units[unit]))
+            limit = MOST_UNLABELLED_YAW if axis == "yaw" and not unit else math.inf
+            columns.append(_Column(index, headers[index], units[unit], limit))
     return columns
 
 
@@ -218,5 +236,10 @@ def _number(cell: str, column: _Column, line: int, decimal_comma: bool) -> float
         found = f"{cell[:40]!r} is not a plain number" if cell else "it is empty"
         raise CsvError(
             f"line {line}, column {column.header!r}: {found}; write numbers as in -1234.5"
+        )
+    if abs(value) > column.limit:
+        raise CsvError(
+            f"line {line}, column {column.header!r}: {cell} is more than a full turn in radians; "
+            "add (deg) or (rad) to the header"
         )
     return value

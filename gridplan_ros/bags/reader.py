@@ -25,12 +25,19 @@ from gridplan_ros.yaml_files import read_yaml
 _SALVAGERS = {".mcap": salvage.from_mcap, ".db3": salvage.from_sqlite, ".bag": salvage.from_ros1}
 _WRAPPERS = (".zstd", ".active")  # a compressed file, and a ROS 1 bag still being written
 _MAX_METADATA_VALUES = 100_000
+_LEAST_STREAM_MESSAGES = 20
+_LEAST_STREAM_RATE = 2.0  # messages a second
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 def _storage_suffix(file: Path) -> str:
     wrapped = file.suffix.lower() in _WRAPPERS
     return (file.with_suffix("") if wrapped else file).suffix.lower()
+
+
+def _absolute(topic: str) -> str:
+    """ROS 1 bags often hold names such as 'tf', with no slash in front."""
+    return "/" + topic.lstrip("/")
 
 
 def is_bag(path: Path) -> bool:
@@ -66,6 +73,7 @@ class Bag(ExitStack):
         self.types: dict[str, str] = {}  # by topic, for those that have messages
         self.counts = Counter[str]()
         self.start_ns = 0
+        self.end_ns = 0
 
     def __enter__(self) -> "Bag":
         files = storage_files(self.path)
@@ -75,12 +83,19 @@ class Bag(ExitStack):
             for file in files:
                 self._open(file)
             self._note_missing(files)
-            starts = [reader.start_time for _, reader in self._readers if reader.message_count]
-            if not starts:
+            filled = [reader for _, reader in self._readers if reader.message_count]
+            if not filled:
                 raise BagError("; ".join([f"{self.path} has no readable messages", *self.notes]))
-            self.start_ns = min(starts)
+            self.start_ns = min(reader.start_time for reader in filled)
+            self.end_ns = max(reader.end_time for reader in filled)
             undo.pop_all()
         return self
+
+    def streams(self) -> set[str]:
+        """The topics that were published steadily, as poses are and goals are not."""
+        seconds = (self.end_ns - self.start_ns) / 1e9
+        least = max(_LEAST_STREAM_MESSAGES, _LEAST_STREAM_RATE * seconds)
+        return {topic for topic, count in self.counts.items() if count >= least}
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[int, str, bytes]]:
         """The time in nanoseconds, topic and CDR bytes of each message, in order of time."""
@@ -90,7 +105,9 @@ class Bag(ExitStack):
     def _stream(
         self, file: Path, reader: Any, topics: Collection[str]
     ) -> Iterator[tuple[int, str, bytes]]:
-        wanted = [c for c in reader.connections if c.topic in topics and c.msgtype in WANTED]
+        wanted = [
+            c for c in reader.connections if _absolute(c.topic) in topics and c.msgtype in WANTED
+        ]
         is_ros1 = _storage_suffix(file) == ".bag"
         if not wanted:
             return
@@ -101,7 +118,7 @@ class Bag(ExitStack):
                         data = bytes(STORE.ros1_to_cdr(data, WANTED[connection.msgtype]))
                     elif data[:4] == _ZSTD_MAGIC:
                         data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
-                yield time, connection.topic, data
+                yield time, _absolute(connection.topic), data
         except Exception as error:  # each storage library raises its own kinds
             self.notes.append(f"{file.name} is damaged, and the rest of it was skipped ({error})")
 
@@ -127,8 +144,8 @@ class Bag(ExitStack):
         self._readers.append((file, reader))
         for connection in reader.connections:
             if connection.msgtype in WANTED and connection.msgcount:
-                self.types[connection.topic] = WANTED[connection.msgtype]
-                self.counts[connection.topic] += connection.msgcount
+                self.types[_absolute(connection.topic)] = WANTED[connection.msgtype]
+                self.counts[_absolute(connection.topic)] += connection.msgcount
 
     def _salvaged(self, file: Path, plain: Path) -> Path:
         """A sound bag of the wanted messages that can still be read from a file."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gridplan_ros.bags import types
+from gridplan_ros.bags.reader import Bag
 from gridplan_ros.errors import BagError
 
 
@@ -53,8 +54,9 @@ class Topics:
         return self.map.endswith("costmap")
 
 
-def choose(found: dict[str, str], picks: dict[str, str], needed: Collection[str]) -> Topics:
-    """Give each needed role a topic, from types by topic. `picks` are the user's, by role."""
+def choose(bag: Bag, picks: dict[str, str], needed: Collection[str]) -> Topics:
+    """Give each needed role a topic. `picks` are the user's, by role."""
+    found = bag.types
     grid = choose_map(found, picks.get("map", "")) if "map" in needed else ""
     namespace = re.sub(f"/({'|'.join(_MAP.usual)}|[^/]*)$", "", grid)
 
@@ -69,6 +71,9 @@ def choose(found: dict[str, str], picks: dict[str, str], needed: Collection[str]
         kind = types.TF if role == "tf" else _ROLES[role].kind
         if role in picks:
             return _picked(found, _POSE_KINDS if role == "pose" else [kind], role, picks[role])
+        if role == "goal":
+            poses = {topic for topic in bag.streams() if not re.search("goal|target", topic)}
+            return _best([topic for topic in nearest(kind, "") if topic not in poses], role)
         if role != "tf":
             return _best(nearest(kind, ""), role)
         options = nearest(kind, "/tf$")

@@ -8,7 +8,7 @@ from typing import Any
 
 from gridplan_ros.commands.common import deliver, given, guide_files, tell
 from gridplan_ros.csv_files import NamedQuery, read_queries
-from gridplan_ros.errors import GridplanError
+from gridplan_ros.errors import PlanningError
 from gridplan_ros.files import check_outputs
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
@@ -45,7 +45,7 @@ def _plan_queries(planner: Planner, queries: list[NamedQuery], arguments: Namesp
     report = plan_batch(planner, queries, title, draw=bool(arguments.html))
     deliver(report, arguments)
     if failures := sum(result.error is not None for result in report.queries):
-        raise GridplanError(f"{failures} of {len(queries)} queries have no path")
+        raise PlanningError(f"{failures} of {len(queries)} queries have no path")
 
 
 def _plan_route(planner: Planner, arguments: Namespace) -> None:

@@ -15,6 +15,8 @@ from gridplan_ros.evaluation.report import Report
 from gridplan_ros.plan import NO_POSES
 from gridplan_ros.planner import Planner
 
+PRINTED = ("query", "name", "length", "cost", "clearance", "goal_moved", "time_ms", "error")
+
 
 @dataclass(frozen=True)
 class BatchResult:
@@ -32,7 +34,7 @@ class BatchResult:
 
 def plan_batch(planner: Planner, queries: Sequence[NamedQuery], title: str, draw: bool) -> Report:
     """A query that fails is reported, and the rest are still planned."""
-    report = Report(title)
+    report = Report(title, printed=PRINTED)
     for number, (name, start, goal) in enumerate(with_progress(queries, "planning"), 1):
         run = timed(planner.plan, start, goal)
         poses = run.value.poses if run.value else NO_POSES

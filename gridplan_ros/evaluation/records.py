@@ -1,6 +1,7 @@
 """Results are dataclasses. This turns them into rows and tables, and takes their statistics."""
 
-from collections.abc import Callable, Iterable, Sequence
+import textwrap
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from tabulate import tabulate
 
 Record = Any  # an instance of a dataclass
 Statistic = Callable[[NDArray[np.float64]], Any]
+WIDEST_CELL = 70  # characters
 JSON_ONLY = {"json_only": True}  # the metadata of a field that is too long for a table's cell
 
 
@@ -59,10 +61,13 @@ def as_words(value: Any) -> str:
     return "-" if value is None else str(value)
 
 
-def text_table(records: Sequence[Record]) -> str:
-    """A table for the terminal, with headers of two lines."""
-    columns = filled_columns(records)
-    cells = {name.replace("_", "\n", 1): list(map(as_words, columns[name])) for name in columns}
+def text_table(records: Sequence[Record], only: Collection[str] = ()) -> str:
+    """A table for the terminal, of all columns or `only` some, with long text wrapped."""
+    cells = {
+        name.replace("_", "\n", 1): [textwrap.fill(as_words(v), WIDEST_CELL) for v in values]
+        for name, values in filled_columns(records).items()
+        if name in only or not only
+    }
     return str(tabulate(cells, "keys", disable_numparse=True))
 
 

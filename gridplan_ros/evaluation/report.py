@@ -25,23 +25,22 @@ class Report:
     notes: list[str] = field(default_factory=list)  # what was skipped
     tables: dict[str, list[Record]] = field(default_factory=dict)  # summaries
     queries: list[Record] = field(default_factory=list)  # one for each query and planner
+    printed: tuple[str, ...] = ()  # columns of the queries that the terminal shows
     gallery: Gallery = field(default_factory=Gallery)
     chart: str = ""  # a data URI
 
     def remarks(self) -> list[str]:
         """The facts and notes, a line each."""
-        facts = [
-            f"{name.replace('_', ' ')}: {as_words(value)}"
-            for name, value in self.facts.items()
-            if value
-        ]
+        worded = {name.replace("_", " "): as_words(value) for name, value in self.facts.items()}
+        facts = [f"{name}: {words}" for name, words in worded.items() if words]
         return facts + [f"note: {note}" for note in self.notes]
 
     def as_text(self) -> str:
-        """The summaries, or the queries if there is no summary."""
+        """The summaries, and any `printed` columns of the queries."""
         parts = [self.title, "\n".join(self.remarks())]
-        tables = self.tables or {"queries": self.queries}
-        parts += [f"{name}:\n{text_table(records)}" for name, records in tables.items()]
+        parts += [f"{name}:\n{text_table(records)}" for name, records in self.tables.items()]
+        if self.printed:
+            parts.append(text_table(self.queries, self.printed))
         text = "\n\n".join(filter(None, parts))
         return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
 

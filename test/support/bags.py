@@ -37,7 +37,7 @@ class Tape:
         self.messages.append((*connection, time, data))
 
 
-def drive(home="", lag=0, filler=0):
+def drive(home="", lag=0, filler=0, wall_cells=80):
     """A goal with its plan, then a wall appears, then a goal alone, then a plan alone.
 
     Stamps are `lag` nanoseconds behind the times of recording.
@@ -69,12 +69,42 @@ def drive(home="", lag=0, filler=0):
         100,
         0,
         2,
-        80,
-        np.full(160, 100, np.int8),
+        wall_cells,
+        np.full(2 * wall_cells, 100, np.int8),
     )
     bag.write(f"{home}/map_updates", at(2), build(*wall))
     goal(3, (0, 1, 0), (9, 1, 0))
     bag.write_path(f"{home}/plan", at(4), "map", np.array([(1, 5.5, 0), (4, 5.5, 0.0)]))
+    return tape.messages
+
+
+def teleoperated(corners, publish="tf", home="/", base="base_link", lag=0, noise=0.01):
+    """A map, and a drive at 0.5 m/s through corners (x, y, seconds of rest), with no goals."""
+    tape = Tape()
+    bag = BagWriter(tape)
+    bag.write_map(f"{home}map", BEGIN, "map", room(10, 6, (5, 0, 5.1, 4)))
+    points = []
+    for (x, y, rest), after in zip(corners, [*corners[1:], corners[-1]], strict=True):
+        steps = round(np.hypot(after[0] - x, after[1] - y) / 0.05)
+        points += [(x, y)] * (10 * rest) + list(np.linspace((x, y), after[:2], steps))
+    jitter = np.random.default_rng(0).normal(0, noise, (len(points), 2))
+    for k, (x, y) in enumerate(points + jitter, 1):
+        time = BEGIN + k * SECOND // 10
+        head = header_at(time - lag, "map")
+        pose = pose_message(x, y, 0.0)
+        estimate = build("geometry_msgs/PoseWithCovariance", pose, np.zeros(36))
+        if publish == "tf":
+            message = transform_message(time - lag, "map", base, (x, y, 0.0))
+        elif publish == "amcl_pose":
+            message = build("geometry_msgs/PoseWithCovarianceStamped", head, estimate)
+        elif publish == "odom":
+            still = build("geometry_msgs/Vector3", 0.0, 0.0, 0.0)
+            twist = build("geometry_msgs/Twist", still, still)
+            speed = build("geometry_msgs/TwistWithCovariance", twist, np.zeros(36))
+            message = build("nav_msgs/Odometry", head, base, estimate, speed)
+        else:
+            message = build("geometry_msgs/PoseStamped", head, pose)
+        bag.write(home + publish, time, message)
     return tape.messages
 
 

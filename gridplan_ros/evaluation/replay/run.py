@@ -24,6 +24,7 @@ from gridplan_ros.parameters import ON_A_COSTMAP, Parameters
 
 RANDOM_QUERIES = 50  # where the bag offers nothing else
 MOST_FAILURES_LISTED = 10
+ROLES_NEEDED = {"recorded": {"pose", "tf", "goal", "plan"}, "track": {"pose", "tf"}}
 
 
 class _Candidate(NamedTuple):
@@ -70,9 +71,10 @@ def _first_that_works(
 ) -> Report:
     reasons: list[str] = []
     for candidate in candidates:
-        roles = {"recorded": ("pose", "tf", "goal", "plan"), "track": ("pose", "tf")}
-        needed = {*roles.get(candidate.name, ()), *(["map"] if options.grid is None else [])}
-        topics = choose(bag.types, options.picks, needed)
+        needed = ROLES_NEEDED.get(candidate.name, set()) | (
+            {"map"} if options.grid is None else set()
+        )
+        topics = choose(bag, options.picks, needed)
         if candidate.name == "track" and not topics.pose:
             topics = replace(topics, pose=other_pose_topic(bag.types))
         values = (ON_A_COSTMAP if topics.is_costmap else {}) | options.parameters
@@ -82,7 +84,9 @@ def _first_that_works(
             report = _report(bag, replanner)
             report.facts = {
                 "query_source": candidate.name,
-                "queries_from": sentence + "".join(f" ({reason})" for reason in reasons),
+                "queries_from": f"{sentence}, since {', and '.join(reasons)}"
+                if reasons
+                else sentence,
                 "topics": asdict(topics),
                 "parameters": values,
             }

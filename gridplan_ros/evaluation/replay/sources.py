@@ -42,7 +42,7 @@ class Sources:
         """Goals and recorded plans. A goal waits for a plan to answer it, until the next query."""
         used = " and ".join(filter(None, (self.topics.goal, self.topics.plan)))
         if not used:
-            return "it has no goals or plans"
+            return "the bag has no goals or plans"
         waiting: Answered | None = None
         for event in Player(self.bag, self.topics, self.replanner.world).events():
             if not self._in_span(event.logged_ns):
@@ -56,7 +56,7 @@ class Sources:
         if waiting:
             self.replanner.report(waiting)
         if not self.replanner.results:
-            return f"it has no goal or recorded plan to replay on {used}"
+            return f"the bag has no goal or recorded plan to replay on {used}"
         return f"the goals and plans recorded on {used}"
 
     def track(self) -> str:
@@ -67,7 +67,7 @@ class Sources:
         legs: list[Leg] = []
         next_look_ns = 0
         has_pose = False
-        lack = "it has no transforms or poses"
+        lack = "the bag has no transforms or poses; see --pose-topic"
         for logged_ns in player.play():
             if logged_ns >= next_look_ns:
                 try:
@@ -75,14 +75,14 @@ class Sources:
                     has_pose = True
                     next_look_ns = logged_ns + TRACK_PERIOD_NS
                 except TransformError as error:
-                    lack = str(error)
+                    lack = f"{error}; see --robot-base-frame and --pose-topic"
             self._drive(legs)
         if has_pose:  # the last message may have come too soon for a look
             with suppress(TransformError):
                 legs += track.add(logged_ns, self._robot_pose(player.now()))
         self._drive(legs + track.finish())
         if self.replanner.results:
-            return "the driven track, split at its stops; recorded_* is what was driven"
+            return "the driven track, split at its stops"
         return f"the robot never drove {SHORTEST_LEG:g} m from a stop" if has_pose else lack
 
     def listed(self, queries: Sequence[NamedQuery], file_name: str) -> str:

@@ -11,6 +11,7 @@ const FAILURE_COLOUR = "#c0182c";
 const THINNEST_LINE = 2; // pixels
 const LINE_STEP = 2.5; // each path is this much wider than the one above it, so that all show
 const BODIES_ALONG_PATH = 24;
+const LONGEST_NAME = 32; // characters in a plot; a file's name differs at its end
 const MARGIN = 1; // metres round a fitted query
 const PLOTS = [
   { key: "time_ms", title: "planning time (ms)" },
@@ -30,6 +31,7 @@ const placeInTime = (index) => (isTimed ? queries[index].at_s : index + 1);
 const colourOf = (name) => COLOURS[names.indexOf(name) % COLOURS.length];
 const widthOf = (name) => THINNEST_LINE + LINE_STEP * (names.length - 1 - names.indexOf(name));
 const escapeLabel = (text) => text.replace(/[&<>%]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+const shortened = (text) => (text.length > LONGEST_NAME ? `…${text.slice(-LONGEST_NAME)}` : text);
 const inWords = (value) => (value === null ? "-" : value.toFixed(2));
 let selected = 0;
 
@@ -39,7 +41,7 @@ function pathTrace(path) {
   return {
     x: path.poses.map((pose) => pose[0]),
     y: path.poses.map((pose) => pose[1]),
-    name: escapeLabel(path.name),
+    name: escapeLabel(shortened(path.name)),
     mode: "lines",
     line: { color: colourOf(path.name), width: widthOf(path.name) },
     hoverinfo: "x+y+name",
@@ -144,7 +146,7 @@ function drawMap(box) {
     dragmode: "pan",
     showlegend: false,
     plot_bgcolor: "#e8edf2",
-    hoverlabel: { namelength: 40 },
+    hoverlabel: { namelength: -1 },
     margin: { l: 55, r: 10, t: 10, b: 45 },
   };
   Plotly.react("map", traces, layout, { ...CONFIG, scrollZoom: true });
@@ -159,7 +161,9 @@ function seriesTrace(name, plot, row) {
     y: paths.map((path) => path?.[plot.key] ?? null),
     customdata: queries.map((_, index) => index),
     yaxis: `y${row + 1}`,
-    name: escapeLabel(name),
+    name: escapeLabel(shortened(name)),
+    text: queries.map((query) => escapeLabel(query.label)),
+    showlegend: row === 0,
     mode: "markers",
     marker: { color: colourOf(name), symbol: SYMBOLS[names.indexOf(name) % SYMBOLS.length], size: 8 },
   };
@@ -174,7 +178,8 @@ function failureTrace() {
     name: "failed",
     mode: "markers",
     marker: { color: FAILURE_COLOUR, symbol: "x", size: 11 },
-    hoverinfo: "x+name",
+    text: failures.map((index) => escapeLabel(queries[index].label)),
+    hoverinfo: "text+name",
   };
 }
 
@@ -189,11 +194,12 @@ function drawPlots() {
   const traces = PLOTS.flatMap((plot, row) => shown.map((name) => seriesTrace(name, plot, row)));
   const layout = {
     grid: { rows: PLOTS.length, columns: 1, pattern: "coupled" },
-    xaxis: { title: { text: isTimed ? "seconds into the bag" : "query" }, zeroline: false },
+    xaxis: { title: { text: isTimed ? "seconds into the bag" : "queries, in order" }, zeroline: false },
     shapes: cursor(),
-    showlegend: false,
+    showlegend: true,
+    legend: { orientation: "h", y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false },
     hovermode: "closest",
-    hoverlabel: { namelength: 40 },
+    hoverlabel: { namelength: -1 },
     uirevision: "kept",
     margin: { l: 65, r: 10, t: 25, b: 45 },
   };
