@@ -55,7 +55,8 @@ class Workspace:
     def trained(self, experiment: Experiment) -> Trained:
         """Do whatever is left of the training, and export the network."""
         run = Run(experiment.quick() if self.quick else experiment, self.runs, self.workers)
-        predictor, file = run.fit(), run.folder / "model.onnx"
+        predictor = run.fit()
+        file = run.folder / "model.onnx"
         if experiment in guides.EXPERIMENTS:
             guides.export_guide(run, file)
             torch.save(run.method.network.state_dict(), run.folder / "weights.pt")

@@ -18,7 +18,8 @@ TOLERANCE = 1e-3
 
 def export(predictor: nn.Module, examples: Tensor, file: Path, metadata: dict[str, str]) -> None:
     """Write `file` for batches of one, if ONNX Runtime agrees with torch on all the examples."""
-    examples, traced = examples.contiguous(), io.BytesIO()
+    examples = examples.contiguous()
+    traced = io.BytesIO()
     with warnings.catch_warnings():
         # The newer exporter writes the source's paths into the file, and needs another package.
         warnings.simplefilter("ignore", DeprecationWarning)

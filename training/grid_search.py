@@ -14,6 +14,8 @@ from gridplan_ros.frontier import STEPS, octile
 from gridplan_ros.jit import kernel
 
 Cell = tuple[int, int]  # row, column
+STRAIGHT_STEPS = 4  # which come first in STEPS
+DECIMALS = 9  # costs that agree this far are equal
 
 
 class Rule(NamedTuple):
@@ -51,11 +53,13 @@ def _search(
     free: NDArray[np.bool_], start: Cell, goal: Cell, rule: Rule, penalty: NDArray[np.float64]
 ) -> tuple[NDArray[np.bool_], NDArray[np.int32], NDArray[np.float64]]:
     # Cells reopen when g counts, which bounds the cost by the optimum plus the largest penalty.
-    height, width = free.shape
-    g, came_by = np.full(free.shape, np.inf), np.zeros(free.shape, np.int64)
-    path, expanded = np.zeros(free.shape, np.bool_), np.zeros(free.shape, np.int32)
-    g[start], pushed = 0.0, 0
-    heap = [(0.0, 0.0, 0, 0.0, start[0], start[1])]
+    g = np.full(free.shape, np.inf)
+    came_by = np.zeros(free.shape, np.int64)
+    path = np.zeros(free.shape, np.bool_)
+    expanded = np.zeros(free.shape, np.int32)
+    g[start] = 0.0
+    pushed = 0
+    heap = [(0.0, 0.0, pushed, 0.0, start[0], start[1])]  # priority, two tie-breakers, g, the cell
     while heap:
         _, _, _, cost, y, x = heapq.heappop(heap)
         if cost > g[y, x]:
@@ -65,21 +69,28 @@ def _search(
             while (y, x) != start:
                 path[y, x] = True
                 dx, dy = STEPS[came_by[y, x]]
-                y, x = y - dy, x - dx
+                y -= dy
+                x -= dx
             path[start] = True
             break
-        for k in range(8 if rule.diagonal else 4):
+        for k in range(len(STEPS) if rule.diagonal else STRAIGHT_STEPS):
             dx, dy = STEPS[k]
-            v, u, further = y + dy, x + dx, cost + octile(dx, dy)
-            if not (
-                0 <= v < height and 0 <= u < width and free[v, u] and free[y, u] and free[v, x]
-            ):
+            row = y + dy
+            column = x + dx
+            if not (0 <= row < free.shape[0] and 0 <= column < free.shape[1]):
                 continue
-            if further < g[v, u] - 1e-9 and (rule.g_weight > 0 or g[v, u] == np.inf):
-                g[v, u], came_by[v, u], pushed = further, k, pushed + 1
-                rows, columns = abs(goal[0] - v), abs(goal[1] - u)
-                h = octile(rows, columns) if rule.diagonal else rows + columns
-                priority = round(rule.g_weight * further + rule.h_weight * h + penalty[v, u], 9)
-                tie = -further if rule.larger_g_first else 0.0
-                heapq.heappush(heap, (priority, tie, pushed, further, v, u))
+            if not (free[row, column] and free[y, column] and free[row, x]):
+                continue
+            new_g = cost + octile(dx, dy)
+            may_open = rule.g_weight > 0 or g[row, column] == np.inf
+            if may_open and new_g < g[row, column] - 10.0**-DECIMALS:
+                g[row, column] = new_g
+                came_by[row, column] = k
+                pushed += 1
+                rows_away = abs(goal[0] - row)
+                columns_away = abs(goal[1] - column)
+                h = octile(rows_away, columns_away) if rule.diagonal else rows_away + columns_away
+                priority = rule.g_weight * new_g + rule.h_weight * h + penalty[row, column]
+                tie = -new_g if rule.larger_g_first else 0.0
+                heapq.heappush(heap, (round(priority, DECIMALS), tie, pushed, new_g, row, column))
     return path, expanded, g

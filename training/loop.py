@@ -22,8 +22,12 @@ from .methods import Method
 
 CHECKPOINT_FORMAT = 1
 SECONDS_BETWEEN_CHECKPOINTS = 60.0
-FLAT_EPOCHS_TO_HALVE, FLAT_EPOCHS_TO_STOP = 5, 10
+FLAT_EPOCHS_TO_HALVE = 5
+FLAT_EPOCHS_TO_STOP = 10
 MOST_VALIDATION_SAMPLES = 2000
+VALIDATION_BATCH_SIZE = 64
+WARM_UP_STEPS = 100  # of the cosine schedule
+EXAMPLES = 8  # inputs on which an export is checked
 
 Batch = dict[str, Tensor]
 
@@ -49,7 +53,8 @@ class Experiment:
 
     def quick(self) -> "Experiment":
         """The same code on a few maps, for checking that it runs."""
-        train, validation = replace(self.train, maps=4), replace(self.validation, maps=2)
+        train = replace(self.train, maps=4)
+        validation = replace(self.validation, maps=2)
         name = f"{self.name}-quick"
         return replace(self, name=name, train=train, validation=validation, epochs=1, batch_size=4)
 
@@ -73,7 +78,9 @@ class Run:
     """An experiment in its folder under `runs`, picked up where its checkpoint left off."""
 
     def __init__(self, experiment: Experiment, runs: Path, workers: int = 1) -> None:
-        self.experiment, self.runs, self.workers = experiment, runs, workers
+        self.experiment = experiment
+        self.runs = runs
+        self.workers = workers
         self.folder = runs / experiment.name
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         torch.set_num_threads(workers)
@@ -86,14 +93,18 @@ class Run:
 
     def fit(self) -> nn.Module:
         """Finish the training, and return the predictor on the CPU."""
-        experiment, progress = self.experiment, self.progress
+        experiment = self.experiment
+        progress = self.progress
         train = experiment.train.load(self.runs, self.workers)
         validation = experiment.validation.load(self.runs, self.workers)
-        self.examples = self._pair(validation, slice(8))[0].cpu()
-        count, size = len(next(iter(train.values()))), experiment.batch_size
+        self.examples = self._pair(validation, slice(EXAMPLES))[0].cpu()
+        count = len(next(iter(train.values())))
+        size = experiment.batch_size
         per_epoch = math.ceil(count / size)
         total = math.ceil(experiment.epochs * per_epoch)
-        saved, order, clock = time.monotonic(), None, time.process_time()
+        saved = time.monotonic()
+        order = None
+        clock = time.process_time()
         with tqdm(desc=experiment.name, total=total, initial=progress.steps, mininterval=1) as bar:
             while progress.steps < total and not self._stalled():
                 epoch, batch = divmod(progress.steps, per_epoch)
@@ -105,7 +116,8 @@ class Run:
                     bar.set_postfix(validation=self._validate(validation), refresh=False)
                 if ends_epoch or time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
                     progress.cpu_seconds += time.process_time() - clock
-                    saved, clock = time.monotonic(), time.process_time()
+                    saved = time.monotonic()
+                    clock = time.process_time()
                     self._save()
                 bar.update()
         self._plot()
@@ -139,7 +151,9 @@ class Run:
         if self.experiment.schedule == "plateau":
             share = 0.5 ** self.progress.flat_epochs().count(FLAT_EPOCHS_TO_HALVE)
         elif self.experiment.schedule == "cosine":
-            share = min(1, (steps + 1) / 100) * (1 + math.cos(math.pi * steps / total)) / 2
+            share = (
+                min(1, (steps + 1) / WARM_UP_STEPS) * (1 + math.cos(math.pi * steps / total)) / 2
+            )
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * share
         self.progress.train_errors.append(self.method.learn(x, y, self.optimisers))
@@ -149,7 +163,7 @@ class Run:
     def _validate(self, samples: Samples) -> float:
         count = min(len(next(iter(samples.values()))), MOST_VALIDATION_SAMPLES)
         self.method.eval()
-        parts = np.array_split(np.arange(count), math.ceil(count / 64))
+        parts = np.array_split(np.arange(count), math.ceil(count / VALIDATION_BATCH_SIZE))
         errors = [self.method.error(*self._pair(samples, part)).item() for part in parts]
         self.method.train()
         self.progress.validation_errors.append((self.progress.steps, float(np.mean(errors))))
@@ -181,7 +195,8 @@ class Run:
             self.method.load_state_dict(state["weights"])
             for optimiser, stored in zip(self.optimisers, state["optimisers"], strict=True):
                 optimiser.load_state_dict(stored)
-            self.best, self.progress = state["best"], Progress(**state["progress"])
+            self.best = state["best"]
+            self.progress = Progress(**state["progress"])
         except Exception as error:  # torch raises many kinds for a damaged file
             raise GridplanError(f"cannot resume from {file}: {str(error)[:200]}") from None
 

@@ -20,7 +20,8 @@ def dice(logits: Tensor, target: Tensor) -> Tensor:
 
 def euler_number(p: Tensor) -> Tensor:
     """Cells minus joined pairs plus full squares: for a 0/1 mask, its pieces minus its holes."""
-    across, along = p[..., 1:] * p[..., :-1], p[..., 1:, :] * p[..., :-1, :]
+    across = p[..., 1:] * p[..., :-1]
+    along = p[..., 1:, :] * p[..., :-1, :]
     squares = across[..., 1:, :] * across[..., :-1, :]
     return p.sum(CELLS) - across.sum(CELLS) - along.sum(CELLS) + squares.sum(CELLS)
 

@@ -59,7 +59,10 @@ class Supervised(Method):
         weight_decay: float = 0.0,
     ) -> None:
         super().__init__()
-        self.network, self.loss, self.rate, self.weight_decay = network, loss, rate, weight_decay
+        self.network = network
+        self.loss = loss
+        self.rate = rate
+        self.weight_decay = weight_decay
 
     def make_optimisers(self) -> list[torch.optim.Optimizer]:
         weights = self.network.parameters()
@@ -93,8 +96,12 @@ class Adversarial(Method):
         shown: int | None = None,
     ) -> None:
         super().__init__()
-        self.network, self.discriminator = generator, discriminator
-        self.loss, self.rate, self.loss_weight, self.shown = loss, rate, loss_weight, shown
+        self.network = generator
+        self.discriminator = discriminator
+        self.loss = loss
+        self.rate = rate
+        self.loss_weight = loss_weight
+        self.shown = shown
 
     def make_optimisers(self) -> list[torch.optim.Optimizer]:
         return [
@@ -107,7 +114,8 @@ class Adversarial(Method):
         return bce(logits, torch.full_like(logits, real))
 
     def learn(self, x: Tensor, y: Tensor, optimisers: list[torch.optim.Optimizer]) -> float:
-        real, fake = 2 * y - 1, 2 * run(self.network, x) - 1
+        real = 2 * y - 1
+        fake = 2 * run(self.network, x) - 1
         _descend(optimisers[1], (self._judged(x, real, 1) + self._judged(x, fake.detach(), 0)) / 2)
         l1 = self.loss(fake, real)
         _descend(optimisers[0], self._judged(x, fake, 1) + self.loss_weight * l1)

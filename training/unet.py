@@ -68,9 +68,12 @@ class UNet(nn.Module):
             Block(before, width, depth, residual, dropout)
             for before, width, depth in zip([inputs, *widths], widths, depths, strict=False)
         )
-        self.enlarge, self.gates, self.up = nn.ModuleList(), nn.ModuleList(), nn.ModuleList()
+        self.enlarge = nn.ModuleList()
+        self.gates = nn.ModuleList()
+        self.up = nn.ModuleList()
         for level in reversed(range(len(widths) - 1)):
-            below, width = widths[level + 1], widths[level]
+            below = widths[level + 1]
+            width = widths[level]
             self.enlarge.append(
                 nn.Sequential(nn.Conv2d(below, width, 1), nn.Upsample(scale_factor=2))
                 if light

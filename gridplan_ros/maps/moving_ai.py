@@ -39,7 +39,8 @@ def read_grid(file: Path) -> GridMap:
     body = next((k + 1 for k, (_, line) in enumerate(lines) if line.lower() == "map"), 0)
     fields = {words[0]: words[-1] for words in (line.lower().split() for _, line in lines[:body])}
     try:
-        height, width = int(fields["height"]), int(fields["width"])
+        height = int(fields["height"])
+        width = int(fields["width"])
     except (KeyError, ValueError):
         raise MapError(f"{file} lacks the header lines 'height N', 'width N' and 'map'") from None
     check_size(width, height)

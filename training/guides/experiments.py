@@ -45,7 +45,8 @@ def _attention_unet(
 def _pix2pix() -> Adversarial:
     generator = Generator((4, len(CHANNELS) - 4), len(STEPS), bottleneck=4, width=24)
     nn.init.ones_(generator.head.bias)  # type: ignore[arg-type]
-    judge, shown = discriminator(len(CHANNELS) + 2 * GOALS, 8), len(CHANNELS) + GOALS
+    judge = discriminator(len(CHANNELS) + 2 * GOALS, 8)
+    shown = len(CHANNELS) + GOALS
     return Adversarial(
         Spreading(generator), judge, l1_loss, rate=2e-3, loss_weight=3000, shown=shown
     )

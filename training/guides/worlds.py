@@ -10,7 +10,9 @@ from PIL import Image, ImageDraw
 
 from gridplan_ros import GridMap
 
-FREE, WALL, UNKNOWN = 0, 100, 255  # 255 reads as -1
+FREE = 0
+WALL = 100
+UNKNOWN = 255  # reads as -1
 MOST_CELLS_ACROSS = 1800
 
 Box = tuple[float, float, float, float]  # left, bottom, right, top
@@ -20,7 +22,9 @@ class Site:
     """A rectangle of ground that lies at an angle in a map of unknown cells."""
 
     def __init__(self, width: float, height: float, resolution: float, angle: float) -> None:
-        self.width, self.height, self.resolution = width, height, resolution
+        self.width = width
+        self.height = height
+        self.resolution = resolution
         cos, sin = math.cos(angle), math.sin(angle)
         self._turn = np.array([[cos, sin], [-sin, cos]]) / resolution
         self._size = (np.array([width, height]) @ abs(self._turn)).astype(int) + 12
@@ -64,7 +68,10 @@ def office(site: Site, rng: Generator) -> None:
     while boxes:
         box = boxes.pop()
         axis = int(box[3] - box[1] > box[2] - box[0])  # the one that is cut
-        low, high, first, last = box[axis], box[axis + 2], box[1 - axis], box[3 - axis]
+        low = box[axis]
+        high = box[axis + 2]
+        first = box[1 - axis]
+        last = box[3 - axis]
         if high - low < room * rng.uniform(1, 2):
             if rng.random() < 0.08:
                 site.box(box, UNKNOWN)
@@ -95,8 +102,11 @@ def warehouse(site: Site, rng: Generator) -> None:
     zones = rng.integers(1, 4, 2)
     size = np.array([site.width, site.height]) / zones
     for zone in np.ndindex(*zones):
-        axis, depth, aisle = rng.integers(2), rng.uniform(0.6, 3), rng.uniform(1.2, 5)
-        length, margin = size[axis] * rng.uniform(0.2, 1), rng.uniform(0.2, 3)
+        axis = rng.integers(2)
+        depth = rng.uniform(0.6, 3)
+        aisle = rng.uniform(1.2, 5)
+        length = size[axis] * rng.uniform(0.2, 1)
+        margin = rng.uniform(0.2, 3)
         for across in np.arange(aisle, size[1 - axis] - depth, depth + aisle):
             for along in np.arange(margin, size[axis] - 2, length + aisle):
                 end = min(along + length, size[axis] - 1)
@@ -120,7 +130,8 @@ def maze(site: Site, rng: Generator) -> None:
         for x, y, dx in np.ndindex(*count, 2)
         if x + dx < count[0] and y + 1 - dx < count[1]
     ]
-    loops, carved = rng.uniform(0, 0.5), []
+    loops = rng.uniform(0, 0.5)
+    carved = []
     for k in rng.permutation(len(links)):
         a, b = links[k]
         if group[a] != group[b] or rng.random() < loops:

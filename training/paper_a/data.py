@@ -8,7 +8,8 @@ from ..datasets import Samples, Split
 from ..grid_search import Rule, search
 
 SIDE = 40
-START, GOAL = (1, 1), (SIDE - 2, SIDE - 2)
+START = (1, 1)
+GOAL = (SIDE - 2, SIDE - 2)
 DENSITY = 0.25
 
 

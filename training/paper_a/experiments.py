@@ -17,7 +17,9 @@ from .data import GOAL, START, TRAIN, VALIDATION
 def inputs(free: Tensor) -> Tensor:
     """The three channels: free, start, goal."""
     x = torch.zeros(len(free), 3, *free.shape[1:], device=free.device)
-    x[:, 0], x[:, 1, START[0], START[1]], x[:, 2, GOAL[0], GOAL[1]] = free, 1, 1
+    x[:, 0] = free
+    x[:, 1, START[0], START[1]] = 1
+    x[:, 2, GOAL[0], GOAL[1]] = 1
     return x
 
 

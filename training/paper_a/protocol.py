@@ -15,6 +15,8 @@ from ..grid_search import Found, Rule, search
 from .data import GOAL, START
 from .experiments import inputs
 
+LAMBDA = 10.0  # the paper's weight on 1 - P
+
 
 class Prediction(NamedTuple):
     """A network's P for each grid, and its median time for one."""
@@ -33,7 +35,9 @@ class Score(NamedTuple):
 
 def predict(file: Path, grids: Samples) -> Prediction:
     """One grid at a time, as a robot would, on one core."""
-    session, outputs, times = cpu_session(file), [], []
+    session = cpu_session(file)
+    outputs = []
+    times = []
     for x in inputs(torch.from_numpy(grids["free"])).numpy():
         began = time.perf_counter()
         outputs.append(session.run(None, {"tile": x[None]})[0][0, 0])
@@ -47,7 +51,9 @@ def solve(grids: Samples, k: int, rule: Rule, guide: Prediction | None, weight: 
     return search(grids["free"][k], START, GOAL, rule, penalty)
 
 
-def score(grids: Samples, rule: Rule, guide: Prediction | None = None, weight: float = 10) -> Score:
+def score(
+    grids: Samples, rule: Rule, guide: Prediction | None = None, weight: float = LAMBDA
+) -> Score:
     """All the grids."""
     solve(grids, 0, rule, guide, weight)
     began = time.perf_counter()

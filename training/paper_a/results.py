@@ -12,9 +12,10 @@ from ..grid_search import Rule
 from ..tables import section
 from . import experiments
 from .data import DENSITY_TESTS, TEST, VALIDATION
-from .protocol import Prediction, direct_quality, predict, score, solve
+from .protocol import LAMBDA, Prediction, Score, direct_quality, predict, score, solve
 
-ATTENTION, GATES = "Attention U-Net + A*", "U-Net with gates only + A*"
+ATTENTION = "Attention U-Net + A*"
+GATES = "U-Net with gates only + A*"
 NETWORKS = {
     "U-Net + A*": experiments.UNET,
     "GNN + A*": experiments.GNN,
@@ -49,14 +50,21 @@ PAPER_SWEEP = {
 }
 SCORE = ("length", "expansions", "ms")
 TIES = ("FIFO", "larger g")
+SWEEP_LENGTH_COLUMNS = {"paper": 1, "FIFO": 3, "larger g": 6}  # expansions follow each
 LENGTH_ALLOWED = 1.004  # on the validation set, to stay within 0.5% on the test set
 
 
-def _both_ties(
-    grids: Samples, rule: Rule, guide: Prediction | None, weight: float = 10
-) -> list[float]:
+def _by_tie_rule(
+    grids: Samples, rule: Rule, guide: Prediction | None, weight: float = LAMBDA
+) -> list[Score]:
     rules = [rule._replace(larger_g_first=larger) for larger in (False, True)]
-    return [value for each in rules for value in score(grids, each, guide, weight)]
+    return [score(grids, each, guide, weight) for each in rules]
+
+
+def _both_ties(
+    grids: Samples, rule: Rule, guide: Prediction | None, weight: float = LAMBDA
+) -> list[float]:
+    return [value for each in _by_tie_rule(grids, rule, guide, weight) for value in each]
 
 
 def write(space: Workspace, folder: Path) -> str:
@@ -110,14 +118,17 @@ def _densities(space: Workspace, trained: dict[str, Trained]) -> str:
         grids = space.samples(split)
         for name, paper in PAPER_DENSITIES.items():
             guide = predict(trained[name].file, grids) if name in trained else None
-            rows.append([density, name, paper[k], *_both_ties(grids, Rule(), guide)[1::3]])
+            expansions = [each.expansions for each in _by_tie_rule(grids, Rule(), guide)]
+            rows.append([density, name, paper[k], *expansions])
     return section("Expansions by obstacle density", ["density", "planner", "paper", *TIES], rows)
 
 
 def _beyond(space: Workspace, test: Samples, headers: list[str]) -> str:
     """The cost-to-go network and weighted A*, each with its best settings on the validation set."""
-    validation, file = space.samples(VALIDATION), space.trained(experiments.COST_TO_GO).file
-    limit, rows = LENGTH_ALLOWED * score(validation, Rule()).length, []
+    validation = space.samples(VALIDATION)
+    file = space.trained(experiments.COST_TO_GO).file
+    limit = LENGTH_ALLOWED * score(validation, Rule()).length
+    rows = []
     h_weights = (1.0, 1.01, 1.02, 1.03, 1.04, 1.05, 1.06, 1.08, 1.1, 1.15, 1.2, 1.3)
     for name, weights in (("Weighted A*", (0,)), ("Cost-to-go network + A*", (2, 4, 6, 8, 12))):
         tuning, guide = (predict(file, g) if any(weights) else None for g in (validation, test))
@@ -133,7 +144,7 @@ def _beyond(space: Workspace, test: Samples, headers: list[str]) -> str:
 def _sweep_figure(sweep: np.ndarray) -> Figure:
     figure = Figure(figsize=(8, 3.2), layout="constrained")
     for k, axes in enumerate(figure.subplots(1, 2)):
-        for label, column in zip(("paper", *TIES), (1, 3, 6), strict=True):
+        for label, column in SWEEP_LENGTH_COLUMNS.items():
             axes.plot(sweep[:, 0], sweep[:, column + k], "o-", label=label)
         axes.set(xlabel="λ", ylabel=SCORE[k])
     axes.legend()
@@ -153,7 +164,7 @@ def _map_figure(test: Samples, guides: dict[str, Prediction]) -> Figure:
             ("Attention", True, guides[ATTENTION]),
         )
         for name, larger, guide in searches:
-            found = solve(test, k, Rule(larger_g_first=larger), guide, 10)
+            found = solve(test, k, Rule(larger_g_first=larger), guide, LAMBDA)
             panels[f"{name}: {found.expanded.sum()} expanded"] = (
                 0.5 * (found.expanded > 0) + 0.5 * found.path
             )

@@ -22,8 +22,10 @@ def _rocks(rng: np.random.Generator) -> NDArray[np.bool_]:
     image = Image.new("1", (SIDE, SIDE))
     draw = ImageDraw.Draw(image)
     for _ in range(rng.integers(8, 17)):
-        (x, y), (a, b) = rng.uniform(0, SIDE, 2), rng.uniform(2, 7, 2)
-        shape, turn = rng.integers(4), rng.uniform(0, 360)
+        x, y = rng.uniform(0, SIDE, 2)
+        a, b = rng.uniform(2, 7, 2)
+        shape = rng.integers(4)
+        turn = rng.uniform(0, 360)
         if shape == 0:
             draw.rectangle((x - a, y - b, x + a, y + b), 1)
         elif shape == 1:
@@ -34,7 +36,8 @@ def _rocks(rng: np.random.Generator) -> NDArray[np.bool_]:
 
 
 def _marker(cell: Cell, size: int) -> tuple[slice, slice]:
-    top, left = cell[0] - (size - 1) // 2, cell[1] - (size - 1) // 2
+    top = cell[0] - (size - 1) // 2
+    left = cell[1] - (size - 1) // 2
     return slice(top, top + size), slice(left, left + size)
 
 
@@ -45,20 +48,24 @@ def rock_field(rng: np.random.Generator, marker: int) -> Samples:
     ends = []
     while len(pictures) < QUERIES_PER_MAP:
         start, goal = rng.integers((marker - 1) // 2, SIDE - marker // 2, (2, 2))
-        on_start, on_goal = _marker(start, marker), _marker(goal, marker)
+        on_start = _marker(start, marker)
+        on_goal = _marker(goal, marker)
         if rocks[on_start].any() or rocks[on_goal].any() or abs(start - goal).max() <= marker:
             continue
         path = search(~rocks, start, goal, RULE).path
         if path.any():
             picture = rocks.astype(np.uint8)
-            picture[path], picture[on_start], picture[on_goal] = PATH, START, GOAL
+            picture[path] = PATH
+            picture[on_start] = START
+            picture[on_goal] = GOAL
             pictures.append(picture)
             ends.append((start, goal))
     return {"picture": np.array(pictures), "ends": np.array(ends)}
 
 
 def _splits(name: str, images: int, marker: int) -> tuple[Split, Split]:
-    maps, make = images // QUERIES_PER_MAP, partial(rock_field, marker=marker)
+    maps = images // QUERIES_PER_MAP
+    make = partial(rock_field, marker=marker)
     train = Split(f"b-{name}-train", maps * 4 // 5, make)
     return train, Split(f"b-{name}-validation", maps // 5, make)
 

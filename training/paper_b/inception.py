@@ -48,7 +48,8 @@ class Inception(nn.Module):
             return functional.max_pool2d(x, 3, 2)
         if step == "_pool":
             x = functional.avg_pool2d(x, 3, 1, 1)
-        name, halves = f"Mixed_{block}.branch{step.rstrip('!')}", step.endswith("!")
+        name = f"Mixed_{block}.branch{step.rstrip('!')}"
+        halves = step.endswith("!")
         return self._conv(x, name, 1 + halves, not halves)
 
     def forward(self, pictures: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """Paper B's table and figures, beside its own numbers."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -39,7 +39,8 @@ def write(space: Workspace, folder: Path) -> str:
     searches: list[list[Any]] = []
     for experiment in [SHORT, *(e for e, _, _ in PAPER if space.has_begun(e))]:
         likeness, searched = _score(space, experiment, inception, folder)
-        rows, searches = rows + likeness, searches + searched
+        rows += likeness
+        searches += searched
     headers = ["search", "solved %", "expansions", "length / optimum"]
     return "\n".join(
         [
@@ -53,14 +54,17 @@ def _score(
     space: Workspace, experiment: Experiment, inception: Inception, folder: Path
 ) -> tuple[list[list[Any]], list[list[Any]]]:
     """On the first query of each validation map."""
-    trained, samples = space.trained(experiment), space.samples(experiment.validation)
-    truths, ends = samples["picture"][::QUERIES_PER_MAP], samples["ends"][::QUERIES_PER_MAP]
+    trained = space.trained(experiment)
+    samples = space.samples(experiment.validation)
+    truths = samples["picture"][::QUERIES_PER_MAP]
+    ends = samples["ends"][::QUERIES_PER_MAP]
     x, real = pair({"picture": torch.from_numpy(truths)})
     hours = trained.progress.cpu_seconds / 3600
     name = f"ours: {experiment.name}, {experiment.epochs:g} epochs, {hours:.2f} CPU hours"
     fake = _through(trained.predictor, x, "drawing")
     blank = in_colour(torch.from_numpy(np.where(truths == PATH, GROUND, truths)))
-    wanted, likeness = _through(inception, real, "features").double().numpy(), []
+    wanted = _through(inception, real, "features").double().numpy()
+    likeness = []
     distances = {}
     for label, pictures in ((name, fake), (NO_PATH, blank)):
         features = _through(inception, pictures, "features").double().numpy()
@@ -70,25 +74,35 @@ def _score(
         likeness.append([label, ofid(wanted, features), 100 * success, 100 * feasible])
     _figure(real, fake, distances[name]).savefig(folder / f"{experiment.name}-paths.png")
     penalties = [GUIDE_WEIGHT * (1 - path_chance(rgb)) for rgb in fake.numpy()]
-    plain, guided = (
-        _searched(truths, ends, [None] * len(truths)),
-        _searched(truths, ends, penalties),
-    )
+    plain = _searched(truths, ends, [None] * len(truths))
+    guided = _searched(truths, ends, penalties)
     searches = [
-        [label, 100 * found[0].mean(), found[1].mean(), f"{(found[2] / plain[2]).mean():.4f}"]
+        [
+            label,
+            100 * found.solved.mean(),
+            found.expansions.mean(),
+            f"{(found.length / plain.length).mean():.4f}",
+        ]
         for label, found in (("A*", plain), (f"A* guided by {experiment.name}", guided))
     ]
     return likeness, searches
 
 
-def _searched(truths: Any, ends: Any, penalties: list[Any]) -> NDArray[np.float64]:
-    """By query: whether a path on free ground was found, the expansions, and its length."""
+class _Searches(NamedTuple):
+    """A value for each query."""
+
+    solved: NDArray[np.float64]  # 1 if a path on free ground was found
+    expansions: NDArray[np.float64]
+    length: NDArray[np.float64]
+
+
+def _searched(truths: Any, ends: Any, penalties: list[Any]) -> _Searches:
     results = []
     for truth, (start, goal), penalty in zip(truths, ends, penalties, strict=True):
         found = search(truth != ROCK, start, goal, RULE, penalty)
         solved = found.path.any() and not (truth[found.path] == ROCK).any()
         results.append((solved, found.expanded.sum(), found.g[tuple(goal)]))
-    return np.array(results, float).T
+    return _Searches(*np.array(results, float).T)
 
 
 def _figure(real: Tensor, fake: Tensor, distances: NDArray[np.float64]) -> Figure:
