@@ -1,5 +1,6 @@
 """The HTML report, used in a real browser."""
 
+import base64
 import io
 import shutil
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gridplan_ros import Planner
+from gridplan_ros import GridMap, Planner
 from gridplan_ros.cli import main
 from gridplan_ros.csv_files import NamedQuery
 from gridplan_ros.evaluation import gallery
@@ -163,6 +164,14 @@ def test_a_turned_map_is_drawn_where_it_lies(browser, tmp_path, monkeypatch):
         assert max(colour_at(page, *box)) < 50
         assert min(colour_at(page, *mirrored)) > 235
         assert 200 < min(colour_at(page, *outside)) < 235
+
+
+def test_a_costmaps_inflation_does_not_look_like_a_wall():
+    planner = Planner(GridMap([[0, 99, 100, -1]], 1.0), inflate=False)
+    drawn = gallery.Gallery()
+    drawn.backdrop(planner, "a map", failed=False)
+    png = base64.b64decode(drawn.pictures[0].uri.partition(",")[2])
+    assert np.asarray(Image.open(io.BytesIO(png))).tolist() == [[255, 128, 0, 205]]
 
 
 def test_a_benchmark_has_the_same_page(browser, tmp_path):

@@ -10,7 +10,7 @@ from gridplan_ros.bags.writer import BagWriter
 from gridplan_ros.cli import main
 from gridplan_ros.errors import BagError
 from gridplan_ros.evaluation.replay import ReplayOptions, replay
-from support import room
+from support import OFFICE, room
 from support.bags import BEGIN, SECOND, Tape, drive, teleoperated, write
 
 # Round the wall by a wide way of 16 m, a rest, and then 3 m straight on.
@@ -76,6 +76,14 @@ def test_a_stream_of_poses_is_not_taken_for_goals(tmp_path):
     assert guessed.facts["query_source"] == "random"
     assert "--pose-topic" in guessed.facts["queries_from"]
     assert len(replay(bag, ReplayOptions(picks={"pose": "lidar_fix"})).queries) == 2
+
+
+def test_the_example_bags_track_joins_the_same_places_as_its_goals():
+    bag = OFFICE.with_name("office_run")
+    driven, recorded = (
+        ends_of(replay(bag, ReplayOptions(queries=q))) for q in ("track", "recorded")
+    )
+    np.testing.assert_allclose(driven, recorded, atol=0.15)
 
 
 def legs_along(xs):

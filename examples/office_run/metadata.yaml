@@ -3,15 +3,15 @@ rosbag2_bagfile_information:
   compression_mode: ''
   custom_data: null
   duration:
-    nanoseconds: 224000000000
+    nanoseconds: 244000000000
   files:
   - duration:
-      nanoseconds: 224000000000
-    message_count: 235
+      nanoseconds: 244000000000
+    message_count: 255
     path: office_run.mcap
     starting_time:
       nanoseconds_since_epoch: 1700000000000000000
-  message_count: 235
+  message_count: 255
   relative_file_paths:
   - office_run.mcap
   ros_distro: rosbags
@@ -30,7 +30,7 @@ rosbag2_bagfile_information:
       type: nav_msgs/msg/OccupancyGrid
       type_description_hash: 
         RIHS01_8d348150c12913a31ee0ec170fbf25089e4745d17035792a1ba94d6f0bc0cfc7
-  - message_count: 224
+  - message_count: 244
     topic_metadata:
       name: /tf
       offered_qos_profiles: ''

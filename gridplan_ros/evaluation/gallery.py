@@ -90,7 +90,7 @@ class Gallery:
     def backdrop(self, planner: Planner, version: Hashable, failed: bool) -> Backdrop:
         """The planner's map and robot as they are now. `version` changes when the map does."""
         if version not in self._index_of_map and self._picture_bytes[failed] < MOST_PICTURE_BYTES:
-            picture = _picture(planner.grid)
+            picture = _picture(planner.grid, is_costmap=not planner.parameters.inflate)
             if picture not in self._index_of_picture:  # a map is often published again unchanged
                 self._index_of_picture[picture] = len(self.pictures)
                 self.pictures.append(picture)
@@ -130,8 +130,10 @@ def _cells_per_pixel(grid: GridMap, most_pixels: int) -> int:
     return math.ceil(int(max(grid.occupancy.shape)) / most_pixels)
 
 
-def _picture(grid: GridMap) -> Picture:
+def _picture(grid: GridMap, is_costmap: bool) -> Picture:
     image = thumbnail(grid, PICTURE_PIXELS).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+    if is_costmap:  # or the inflation would look like a part of the wall
+        image = image.point(lambda grey: (grey + WHITE) // 2 if _is_a_cost(grey) else grey)
     size_in_cells = np.multiply(image.size, _cells_per_pixel(grid, PICTURE_PIXELS))
     x, y = grid.to_metres(size_in_cells[None] / 2)[0].tolist()
     metres_per_pixel = float(size_in_cells[0] * grid.resolution / image.width)
@@ -145,6 +147,10 @@ def _picture(grid: GridMap) -> Picture:
     half_width = image.width * metres_per_pixel / 2
     half_height = image.height * metres_per_pixel / 2
     return Picture(data_uri(png), x - half_width, y - half_height, x + half_width, y + half_height)
+
+
+def _is_a_cost(grey: int) -> bool:
+    return grey not in (0, SAVED_UNKNOWN)
 
 
 def _outline(parameters: Parameters) -> list[list[float]]:

@@ -178,6 +178,7 @@ function failureTrace() {
     name: "failed",
     mode: "markers",
     marker: { color: FAILURE_COLOUR, symbol: "x", size: 11 },
+    cliponaxis: false,
     text: failures.map((index) => escapeLabel(queries[index].label)),
     hoverinfo: "text+name",
   };
