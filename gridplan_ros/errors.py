@@ -1,5 +1,10 @@
 """Every error that bad input or an impossible query can raise."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
 
 class GridplanError(Exception):
     """The base of all errors. The message is one line that names the cause."""
@@ -48,8 +53,68 @@ class GoalOccupied(PlanningError):
     """The goal is blocked and nothing within the tolerance can stand in for it."""
 
 
+@dataclass(frozen=True)
+class Explanation:
+    """Why there is no path, as far as that is known. Metres, in the map's frame."""
+
+    nearest: tuple[float, float] | None = None  # the reachable point that is nearest to the goal
+    blockage: tuple[float, float] | None = None  # where the thinnest barrier is
+    gap: float | None = None  # the width of the opening there, or 0 if it has none
+    robot_width: float | None = None
+
+    def __str__(self) -> str:
+        parts = []
+        if self.nearest is not None:
+            parts.append("the nearest reachable point is ({:.2f}, {:.2f})".format(*self.nearest))
+        if self.blockage is not None:
+            place = "({:.2f}, {:.2f})".format(*self.blockage)
+            if self.gap:
+                parts.append(f"the gap at {place} is {self.gap:.2f} m wide")
+            else:
+                parts.append(f"the thinnest barrier is at {place} and has no gap")
+            parts.append(f"the robot needs {self.robot_width:.2f} m")
+            if self.gap and self.robot_width and self.gap >= self.robot_width:
+                parts[-1] += ", which the map's cells or costs do not leave it there"
+        return "; ".join(parts)
+
+
 class NoPath(PlanningError):
-    """The start and the goal are not connected."""
+    """The start and the goal are not connected.
+
+    The explanation is worked out when it, one of its fields or the message is first read.
+    """
+
+    def __init__(self, message: str, explain: Callable[[], Explanation] = Explanation) -> None:
+        super().__init__(message)
+        self._explain = explain
+
+    @cached_property
+    def explanation(self) -> Explanation:
+        """All that is known of the cause."""
+        explanation = self._explain()
+        self._explain = Explanation  # which lets go of the map
+        return explanation
+
+    @property
+    def nearest(self) -> tuple[float, float] | None:
+        """See `Explanation`."""
+        return self.explanation.nearest
+
+    @property
+    def blockage(self) -> tuple[float, float] | None:
+        """See `Explanation`."""
+        return self.explanation.blockage
+
+    @property
+    def gap(self) -> float | None:
+        """See `Explanation`."""
+        return self.explanation.gap
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, [self.args[0], str(self.explanation)]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.args, {"explanation": self.explanation}
 
 
 class TransformError(PlanningError):

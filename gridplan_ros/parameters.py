@@ -8,7 +8,12 @@ from typing import Any
 from gridplan_ros.errors import ParameterError
 
 # For a Nav2 costmap. Like Nav2's planners, these cross unknown space but prefer a known way.
-ON_A_COSTMAP: dict[str, Any] = {"inflate": False, "allow_unknown": True, "unknown_cost": 252}
+ON_A_COSTMAP: dict[str, Any] = {
+    "inflate": False,
+    "allow_unknown": True,
+    "unknown_cost": 252,
+    "unknown_near_walls": False,
+}
 
 DEFAULT_SPACING = 0.05  # metres
 
@@ -71,6 +76,13 @@ class Parameters(Checked):
     allow_unknown: bool = parameter(False, "Whether paths may cross unknown cells.")
     unknown_cost: int = parameter(
         0, "Cost of an unknown cell that may be crossed, from free (0) to costliest.", (0, 252)
+    )
+    unknown_near_walls: bool = parameter(
+        True, "Whether unknown cells that may be crossed also cost more the nearer a seen wall is."
+    )
+    keepout: str = parameter("", "The YAML file of a keep-out mask, as for Nav2's filter.")
+    allow_partial: bool = parameter(
+        False, "Whether a goal that is off the map or cut off gets a path towards it."
     )
     tolerance: float = parameter(
         0.5, "Metres that a blocked goal may be moved, never through a wall.", (0, 100)

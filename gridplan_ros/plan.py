@@ -40,6 +40,7 @@ class Plan:
     cost: float  # metres, each weighted by its cell's cost
     goal_moved: bool  # the goal was blocked, so the path ends near it
     stats: Stats
+    partial: bool = field(default=False, kw_only=True)  # it only leads towards the goal
 
 
 def poses_along(

@@ -6,21 +6,20 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gridplan_ros.collision.body import Body
 from gridplan_ros.collision.disc import Disc
 from gridplan_ros.collision.segments import running_cost
-from gridplan_ros.costmap.costs import published_values
 from gridplan_ros.costmap.live_map import LiveMap
 from gridplan_ros.costmap.regions import BLOCK
 from gridplan_ros.costmap.rules import cost_rules
 from gridplan_ros.costmap.search_map import SearchMap
-from gridplan_ros.errors import PlanningError
+from gridplan_ros.errors import GoalOccupied, GoalOutsideMap, NoPath, ParameterError, PlanningError
 from gridplan_ros.guide.cost_to_go import CostToGo, TileCostToGo
 from gridplan_ros.guide.formula import Formula
 from gridplan_ros.limits import CancelFlag, Stopwatch
-from gridplan_ros.maps.grid import GridMap
+from gridplan_ros.maps.grid import CostGrid, GridMap
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import Plan, Stats
 from gridplan_ros.progress import length_of
@@ -28,19 +27,22 @@ from gridplan_ros.query import place_query
 from gridplan_ros.search.disc_search import DiscSearch
 from gridplan_ros.search.exact_cost_to_go import ExactCostToGo
 from gridplan_ros.search.free_ends import free_ends
+from gridplan_ros.search.partial import stepping_stone
 from gridplan_ros.search.path_search import FoundPath, PathSearch, Request
 
 
 class Planner:
     """Plans on one map. The keyword arguments are the fields of `Parameters`.
 
-    Threads may share it, and plan at once. Each call sees the map before an update or after it.
+    `keepout` may also be a GridMap. Threads may share it, and plan at once.
+    Each call sees the map before an update or after it.
     """
 
     def __init__(self, grid: GridMap, **parameters: Any) -> None:
+        mask = parameters.pop("keepout") if _is_mask(parameters.get("keepout", "")) else None
         self.parameters = Parameters(**parameters)
         self._cost_to_go = _cost_to_go(self.parameters.guide)
-        self._map = LiveMap(grid, self.parameters)
+        self._map = LiveMap(grid, self.parameters, _keepout(self.parameters, mask))
         self._body: Body = Disc(self.parameters)
         self._search: PathSearch = DiscSearch(self.parameters, self._cost_to_go)
 
@@ -83,7 +85,10 @@ class Planner:
         previous: Sequence[Plan | None] = (),
         cancel: CancelFlag | None = None,
     ) -> list[Plan]:
-        """One leg to each goal in turn. `previous` is an earlier result, matched from its end."""
+        """One leg to each goal in turn. `previous` is an earlier result, matched from its end.
+
+        A partial leg is the last, since the goals after it must not be reached before its own.
+        """
         search_map = self.search_map
         earlier = [*[None] * len(goals), *previous][len(previous) :]
         legs = []
@@ -91,8 +96,26 @@ class Planner:
             legs.append(
                 self._plan(search_map, start, goal, before, cancel, self.parameters.tolerance)
             )
+            if legs[-1].partial:
+                break
             start = legs[-1].poses[-1].tolist()
         return legs
+
+    def costs(
+        self, starts: Sequence[Sequence[float]], goals: Sequence[Sequence[float]]
+    ) -> NDArray[np.float64]:
+        """Each plan's cost by [start, goal], on all cores. It is infinite if there is no path."""
+        from gridplan_ros.fleet import cost_matrix
+
+        search_map = self.search_map
+
+        def plan_cost(start: Sequence[float], goal: Sequence[float]) -> float:
+            watch = Stopwatch(self.parameters.max_planning_time, None)
+            return self._plan_whole(
+                search_map, start, goal, None, watch, self.parameters.tolerance
+            ).cost
+
+        return cost_matrix(search_map, self.parameters, starts, goals, plan_cost)
 
     def is_safe(self, poses: ArrayLike) -> bool:
         """Whether the body is clear at these poses [n, 2 or 3] and on the segments between them."""
@@ -110,9 +133,7 @@ class Planner:
 
     def costmap(self) -> GridMap:
         """The inflated map, with the values that Nav2 publishes a costmap in."""
-        search_map = self.search_map
-        values = published_values()[search_map.costmap.cost]
-        return GridMap(values, search_map.grid.resolution, search_map.grid.origin)
+        return self._map.published()
 
     def heat_map(self, start: Sequence[float], goal: Sequence[float]) -> GridMap | None:
         """Where the guide expects a query's route, from 0 to 100. None if there is no guide."""
@@ -141,6 +162,26 @@ class Planner:
         tolerance: float,
     ) -> Plan:
         watch = Stopwatch(self.parameters.max_planning_time, cancel)
+        try:
+            return self._plan_whole(search_map, start, goal, previous, watch, tolerance)
+        except (GoalOutsideMap, GoalOccupied, NoPath):
+            if not self.parameters.allow_partial:
+                raise
+        query = place_query(search_map.grid, start, goal, goal_may_be_outside=True)
+        disc = Disc(self.parameters).in_cells(search_map.grid.resolution)
+        stone = stepping_stone(search_map, disc, query, watch)
+        plan = self._plan_whole(search_map, start, stone, previous, watch, tolerance)
+        return replace(plan, goal_moved=True, partial=True)
+
+    def _plan_whole(
+        self,
+        search_map: SearchMap,
+        start: Sequence[float],
+        goal: Sequence[float],
+        previous: Plan | None,
+        watch: Stopwatch,
+        tolerance: float,
+    ) -> Plan:
         query = place_query(search_map.grid, start, goal)
         request = Request(search_map, query, tolerance, previous, Stats(), watch)
         path = self._search.find(request)
@@ -165,8 +206,22 @@ def _joins_the_ends(path: FoundPath, request: Request) -> bool:
 def validate(parameters: Parameters, grid: GridMap | None) -> None:
     """Raise what a Planner with these parameters would, without the work of building one."""
     _cost_to_go(parameters.guide)
+    _keepout(parameters, None)
     if grid is not None:
         cost_rules(parameters, grid)
+
+
+def _is_mask(keepout: object) -> bool:
+    return keepout is None or isinstance(keepout, GridMap)
+
+
+def _keepout(parameters: Parameters, mask: GridMap | None) -> GridMap | None:
+    """The planner's own copy of the mask that was given, or else of the parameter's file."""
+    if isinstance(mask, CostGrid):
+        raise ParameterError("keepout must hold occupancy values from 0 to 100, not costs")
+    if mask is not None:
+        return GridMap(mask.occupancy.copy(), mask.resolution, mask.origin)
+    return GridMap.load(parameters.keepout) if parameters.keepout else None
 
 
 def _cost_to_go(guide: str) -> CostToGo | None:

@@ -10,6 +10,8 @@ from gridplan_ros.errors import GoalOutsideMap, PlanningError, StartOutsideMap
 from gridplan_ros.geometry import Point
 from gridplan_ros.maps.grid import GridMap
 
+FARTHEST = 1e9  # cells from the map, for a goal that may be outside it
+
 
 class End(NamedTuple):
     """A start or a goal."""
@@ -24,20 +26,32 @@ class End(NamedTuple):
 
 
 class Query(NamedTuple):
-    """Two ends on the map."""
+    """Two ends, which are on the map unless that was waived for the goal."""
 
     start: End
     goal: End
 
 
-def place_query(grid: GridMap, start: Sequence[float], goal: Sequence[float]) -> Query:
+def place_query(
+    grid: GridMap, start: Sequence[float], goal: Sequence[float], goal_may_be_outside: bool = False
+) -> Query:
     """The query for two poses (x, y) or (x, y, yaw), or the error that says what is wrong."""
-    return Query(
-        _end(grid, "start", start, StartOutsideMap), _end(grid, "goal", goal, GoalOutsideMap)
-    )
+    return Query(place_start(grid, start), place_goal(grid, goal, goal_may_be_outside))
 
 
-def _end(grid: GridMap, name: str, pose: Sequence[float], error: type[PlanningError]) -> End:
+def place_start(grid: GridMap, pose: Sequence[float]) -> End:
+    """See `place_query`."""
+    return _end(grid, "start", pose, StartOutsideMap)
+
+
+def place_goal(grid: GridMap, pose: Sequence[float], may_be_outside: bool = False) -> End:
+    """See `place_query`."""
+    return _end(grid, "goal", pose, GoalOutsideMap, FARTHEST * may_be_outside)
+
+
+def _end(
+    grid: GridMap, name: str, pose: Sequence[float], error: type[PlanningError], margin: float = 0.0
+) -> End:
     try:
         values = [float(value) for value in pose]
     except (TypeError, ValueError):
@@ -50,7 +64,7 @@ def _end(grid: GridMap, name: str, pose: Sequence[float], error: type[PlanningEr
         column, row = grid.to_cells(np.array([position]))[0].tolist()
     end = End(name, position, yaw, (column, row))
     height, width = grid.occupancy.shape
-    if not (0 <= column < width and 0 <= row < height):
+    if not (-margin <= column < width + margin and -margin <= row < height + margin):
         corners = grid.to_metres(
             np.array([(0, 0), (width, 0), (width, height), (0, height)], float)
         )

@@ -46,7 +46,7 @@ class Trip:
         earlier = [self._most_like(*pair) for pair in pairwise(ends)]
         legs = planner.plan_through(start, goals, earlier, cancel)
         others = [known for known in self._legs if not any(known[1] is plan for plan in earlier)]
-        self._legs = [*others, *zip(ends[1:], legs, strict=True)][-max(KEPT_LEGS, len(legs)) :]
+        self._legs = [*others, *zip(ends[1:], legs, strict=False)][-max(KEPT_LEGS, len(legs)) :]
         return legs
 
     def set_goal(self, goal: Sequence[float]) -> None:
@@ -102,6 +102,8 @@ class Trip:
         return plan
 
     def _has_arrived(self, planner: Planner, plan: Plan, position: Point) -> bool:
+        if plan.partial:
+            return False
         # Being near the end is not enough: the path may have yet to go round a wall to it.
         end = plan.poses[-1, :2].tolist()
         is_near = math.dist(position, end) <= self.arrival_radius
@@ -145,4 +147,5 @@ def _no_wall_between(planner: Planner, a: Sequence[float], b: Sequence[float]) -
 
 
 def _is_the_same_way(new: Plan, old: Plan) -> bool:
-    return new.stats.kept_previous and math.dist(new.poses[-1, :2], old.poses[-1, :2]) < 1e-6
+    same_end = math.dist(new.poses[-1, :2], old.poses[-1, :2]) < 1e-6
+    return same_end and new.stats.kept_previous and new.partial == old.partial

@@ -7,17 +7,10 @@ import gridplan_ros as gp
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.maps.grid import CostGrid
-from support import densely, room
+from support import densely, gap_to_box, room
 
 ZONE = (4, 0, 6, 3)
 UNKNOWN = -1
-
-
-def gap_to_box(poses, box):
-    x, y = densely(poses, 0.005).T
-    dx = np.maximum(np.maximum(box[0] - x, x - box[2]), 0)
-    dy = np.maximum(np.maximum(box[1] - y, y - box[3]), 0)
-    return np.hypot(dx, dy).min()
 
 
 @pytest.mark.parametrize("resolution", [0.02, 0.05, 0.1, 0.2, 0.25, 0.4])

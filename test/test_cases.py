@@ -124,7 +124,11 @@ def test_unknown_space_is_refused_unless_allowed():
     grid = room(10, 6, (5, 0, 10, 6, -1))
     with pytest.raises(gp.GoalOccupied, match="allow_unknown"):
         Planner(grid).plan((1, 1), (5.6, 1))
-    assert Planner(grid, allow_unknown=True).plan((1, 1), (9, 1)).cost == pytest.approx(8)
+    assert Planner(grid, allow_unknown=True).plan((1, 1), (9, 1)).cost == pytest.approx(
+        10, abs=0.05
+    )
+    as_free = Planner(grid, allow_unknown=True, unknown_near_walls=False)
+    assert as_free.plan((1, 1), (9, 1)).cost == pytest.approx(8)
 
 
 def test_an_empty_room_gives_one_evenly_spaced_line():

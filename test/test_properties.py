@@ -42,6 +42,7 @@ def random_case(rng, most=150):
         "cost_travel_multiplier": rng.choice([0, 2, 2, 50]),
         "allow_unknown": rng.random() < 0.3,
         "unknown_cost": rng.choice([0, 252]),
+        "unknown_near_walls": False,
         "inflate": rng.random() < 0.8,
         "pose_spacing": rng.choice([0, 0.03, 1.0]),
     }

@@ -46,6 +46,7 @@ class DiscInCells(NamedTuple):
     radius: float  # 0 on a costmap that was inflated elsewhere, which alone says what is safe
     way_out: float  # the longest
     closing_in: float
+    full_radius: float  # on any costmap
 
 
 class Disc:
@@ -53,6 +54,7 @@ class Disc:
 
     def __init__(self, parameters: Parameters) -> None:
         self._radius = parameters.robot_radius if parameters.inflate else 0.0
+        self._full_radius = parameters.robot_radius
         # Twice the radius leaves any corner of 60 degrees or more.
         self._way_out = max(2 * parameters.robot_radius, LEAST_WAY_OUT)
 
@@ -62,6 +64,7 @@ class Disc:
             radius=self._radius / resolution,
             way_out=self._way_out / resolution + WAY_OUT_CELLS,
             closing_in=min(CLOSING_IN / resolution, 1.0),
+            full_radius=self._full_radius / resolution,
         )
 
     def safe_cost(self, search_map: SearchMap, poses: NDArray[np.float64]) -> float:

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 from gridplan_ros.costmap.chunks import CHUNK, next_run
 from gridplan_ros.costmap.costs import UNKNOWN_COST
-from gridplan_ros.costmap.rules import CostRules, ValueRange
+from gridplan_ros.costmap.keepout import PlacedMask, mask_value
+from gridplan_ros.costmap.rules import CostRules, Decay, ValueRange
 from gridplan_ros.jit import inlined, kernel
+from gridplan_ros.maps.cells import OCCUPIED
 
 Mask = NDArray[np.uint8]  # 0 or 1, over a box and a margin all round it
 
@@ -28,7 +30,11 @@ class _Box(NamedTuple):
 
 @kernel
 def inflate(
-    cost: NDArray[np.uint8], values: NDArray[np.uint8], rules: CostRules, dirty: NDArray[np.bool_]
+    cost: NDArray[np.uint8],
+    values: NDArray[np.uint8],
+    keepout: PlacedMask,
+    rules: CostRules,
+    dirty: NDArray[np.bool_],
 ) -> None:
     """Recompute the costs of the dirty chunks, one horizontal run of chunks at a time."""
     height, width = values.shape
@@ -37,7 +43,10 @@ def inflate(
         while begin < end:
             right = min(end * CHUNK, width)
             top = min((j + 1) * CHUNK, height)
-            _inflate_box(cost, values, rules, _Box(begin * CHUNK, j * CHUNK, right, top))
+            box = _Box(begin * CHUNK, j * CHUNK, right, top)
+            _inflate_box(cost, values, rules, box)
+            if keepout.values.size:
+                _add_keepout(cost, keepout, rules, box)
             begin, end = next_run(dirty[j], end)
 
 
@@ -52,8 +61,9 @@ def _inflate_box(
         for x in range(len(source)):
             target[x] = rules.of_value[source[x]]
     solid, has_obstacles = _mask(values, rules.obstacle_values, box, margin)
-    if has_obstacles and rules.inflation_reach:
-        _add_inflation(cost, _rows_to(solid, margin, rules.inflation_reach), rules, box)
+    for decay in (rules.inflation, rules.near_walls):
+        if has_obstacles and decay.reach:
+            _add_decay(cost, values, _rows_to(solid, margin, decay.reach), decay, box)
     unknown, has_unknown = _mask(values, rules.unknown_values, box, margin)
     if has_unknown:
         _drop_specks(unknown, rules.space_width)
@@ -62,7 +72,23 @@ def _inflate_box(
             _raise_where(cost[y, box.left : box.right], space, np.uint8(UNKNOWN_COST))
         _raise_where(solid.ravel(), unknown.ravel(), np.uint8(1))
     if (has_obstacles or has_unknown) and len(rules.body_rows) > 1:
-        _add_body(cost, _rows_to(solid, margin, len(rules.body_rows) - 1), rules, box)
+        rows_to = _rows_to(solid, margin, len(rules.body_rows) - 1)
+        _add_body(cost, rows_to, rules.body_rows, rules.body_cost, box)
+
+
+@kernel
+def _add_keepout(cost: NDArray[np.uint8], keepout: PlacedMask, rules: CostRules, box: _Box) -> None:
+    """A zone is not inflated. The centre stays out of it, and the body too wherever it can."""
+    margin = len(rules.body_rows) - 1
+    left, bottom = box.left - margin, box.bottom - margin
+    zone = np.zeros((box.top + margin - bottom, box.right + margin - left), np.uint8)
+    for y in range(max(bottom, 0), min(box.top + margin, cost.shape[0])):
+        for x in range(max(left, 0), min(box.right + margin, cost.shape[1])):
+            value = mask_value(keepout, x, y)
+            zone[y - bottom, x - left] = value == OCCUPIED
+            if value and box.left <= x < box.right and box.bottom <= y < box.top:
+                cost[y, x] = max(cost[y, x], rules.of_mask_value[value])
+    _add_body(cost, _rows_to(zone, margin, margin), rules.body_rows, rules.keepout_body_cost, box)
 
 
 @kernel
@@ -141,39 +167,49 @@ def _rows_to(mask: Mask, margin: int, reach: int) -> NDArray[np.uint16]:
 
 
 @kernel
-def _add_inflation(
-    cost: NDArray[np.uint8], rows_to: NDArray[np.uint16], rules: CostRules, box: _Box
+def _add_decay(
+    cost: NDArray[np.uint8],
+    values: NDArray[np.uint8],
+    rows_to: NDArray[np.uint16],
+    decay: Decay,
+    box: _Box,
 ) -> None:
     # The squared distance is the least dx² + dy² over the columns in reach.
-    reach = rules.inflation_reach
+    reach = decay.reach
+    first, last = decay.applies_to
     nearest = np.empty(box.right - box.left, np.uint32)
     squares = np.empty(rows_to.shape[1], np.uint32)
     for y in range(box.bottom, box.top):
         line = rows_to[y - box.bottom]
         for x in range(len(line)):
             squares[x] = np.uint32(line[x]) * np.uint32(line[x])
-        nearest[:] = len(rules.of_squared_distance) - 1
+        nearest[:] = len(decay.of_squared_distance) - 1
         for dx in range(reach + 1):
             left, right = squares[reach - dx :], squares[reach + dx :]
             across = np.uint32(dx * dx)
             for x in range(len(nearest)):
                 nearest[x] = min(nearest[x], np.uint32(min(left[x], right[x]) + across))
-        target = cost[y, box.left :]
+        source, target = values[y, box.left :], cost[y, box.left :]
         for x in range(len(nearest)):
-            target[x] = max(target[x], rules.of_squared_distance[nearest[x]])
+            if first <= source[x] <= last:
+                target[x] = max(target[x], decay.of_squared_distance[nearest[x]])
 
 
 @kernel
 def _add_body(
-    cost: NDArray[np.uint8], rows_to: NDArray[np.uint16], rules: CostRules, box: _Box
+    cost: NDArray[np.uint8],
+    rows_to: NDArray[np.uint16],
+    body_rows: NDArray[np.uint16],
+    body_cost: int,
+    box: _Box,
 ) -> None:
-    reach = len(rules.body_rows) - 1
+    reach = len(body_rows) - 1
     touches = np.empty(box.right - box.left, np.uint8)
     for y in range(box.bottom, box.top):
         line = rows_to[y - box.bottom]
         touches[:] = 0
-        for dx, rows in enumerate(rules.body_rows):
+        for dx, rows in enumerate(body_rows):
             left, right = line[reach - dx :], line[reach + dx :]
             for x in range(len(touches)):
                 touches[x] |= np.uint8(min(left[x], right[x]) <= rows)
-        _raise_where(cost[y, box.left : box.right], touches, np.uint8(rules.body_cost))
+        _raise_where(cost[y, box.left : box.right], touches, np.uint8(body_cost))

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.costmap.chunks import chunk_flags, copy_chunks, flag_changes
-from gridplan_ros.costmap.costs import OVERHANG, Costmap, penalty_table
+from gridplan_ros.costmap.costs import OVERHANG, Costmap, penalty_table, published_values
 from gridplan_ros.costmap.inflation import inflate
+from gridplan_ros.costmap.keepout import PlacedMask, placed_mask
 from gridplan_ros.costmap.region_update import updated_regions
 from gridplan_ros.costmap.regions import no_regions
 from gridplan_ros.costmap.rules import CostRules, cost_rules
@@ -29,14 +30,17 @@ class _Retired(NamedTuple):
 class _State(NamedTuple):
     current: SearchMap
     rules: CostRules
+    keepout: PlacedMask
 
 
 class LiveMap:
     """Holds the current SearchMap. An update replaces it whole or not at all, in one assignment."""
 
-    def __init__(self, grid: GridMap, parameters: Parameters) -> None:
+    def __init__(
+        self, grid: GridMap, parameters: Parameters, keepout: GridMap | None = None
+    ) -> None:
         self._parameters = parameters
-        self._penalty = penalty_table(parameters.cost_travel_multiplier)
+        self._keepout = keepout
         self._one_update_at_a_time = threading.Lock()
         self._retired: _Retired | None = None
         self._torn = False  # whether the kept cells may not be those of the current version
@@ -47,39 +51,56 @@ class LiveMap:
         """The newest version. Read this once for each query."""
         return self._state.current
 
+    def published(self) -> GridMap:
+        """The costmap, with the values that Nav2 publishes one in."""
+        current, rules, _ = self._state
+        values = published_values(rules.levels)[current.costmap.cost]
+        return GridMap(values, current.grid.resolution, current.grid.origin)
+
     def update(self, grid: GridMap) -> None:
         """Move to a new map of any size and origin."""
         with self._one_update_at_a_time:
-            if self._torn or not _same_layout(grid, self.current.grid):
+            if self._torn or not self._can_patch(grid):
                 self._retired = None
                 self._state = self._built(grid)
                 self._torn = False
             else:
                 self._patch(grid)
 
+    def _can_patch(self, grid: GridMap) -> bool:
+        old = self.current.grid
+        same_cells = type(grid) is type(old) and grid.occupancy.shape == old.occupancy.shape
+        mask_stays = self._keepout is None or grid.origin == old.origin
+        return same_cells and mask_stays and grid.resolution == old.resolution
+
     def _built(self, grid: GridMap) -> _State:
         rules = cost_rules(self._parameters, grid)
         grid = type(grid)(grid.occupancy.copy(), grid.resolution, grid.origin)
         shape = grid.occupancy.shape
         everywhere = chunk_flags(shape, True)
-        costmap = self._costmap(np.empty(shape, np.uint8))
-        inflate(costmap.cost, _read_only_bytes(grid), rules, everywhere)
+        penalty = penalty_table(rules.levels, self._parameters.cost_travel_multiplier)
+        costmap = Costmap(np.empty(shape, np.uint8).view(), penalty, OVERHANG)
+        keepout = placed_mask(self._keepout, grid)
+        inflate(costmap.cost, _read_only_bytes(grid), keepout, rules, everywhere)
         regions = updated_regions(no_regions(shape), costmap, everywhere)
         version = next_version()
         changed_in = np.full(everywhere.shape, version)
-        has_overhang = rules.body_cost == OVERHANG and len(rules.body_rows) > 1
-        return _State(SearchMap(grid, costmap, regions, version, changed_in, has_overhang), rules)
+        body_costs = rules.body_cost, rules.keepout_body_cost if self._keepout else None
+        has_overhang = OVERHANG in body_costs and len(rules.body_rows) > 1
+        return _State(
+            SearchMap(grid, costmap, regions, version, changed_in, has_overhang), rules, keepout
+        )
 
     def _patch(self, grid: GridMap) -> None:
-        old, rules = self._state
+        old, rules, keepout = self._state
         values = _read_only_bytes(grid)
         kept = old.grid.occupancy.view(np.uint8)
         dirty = chunk_flags(values.shape, False)
         flag_changes(kept, values, rules.reach, dirty)
         costmap, regions = old.costmap, old.regions
         if dirty.any():
-            costmap = self._costmap(self._copy_of_costs(old))
-            inflate(costmap.cost, values, rules, dirty)
+            costmap = costmap._replace(cost=self._copy_of_costs(old).view())
+            inflate(costmap.cost, values, keepout, rules, dirty)
             regions = updated_regions(regions, costmap, dirty)
         elif grid.origin == old.grid.origin:
             return
@@ -90,7 +111,7 @@ class LiveMap:
 
         self._torn = True
         copy_chunks(values, kept, dirty)
-        self._state = _State(new, rules)
+        self._state = _State(new, rules, keepout)
         self._torn = False
         if costmap is not old.costmap:
             cost = old.costmap.cost
@@ -103,14 +124,6 @@ class LiveMap:
             return current.costmap.cost.copy()
         copy_chunks(current.costmap.cost, retired.memory, current.changed_in > retired.version)
         return retired.memory
-
-    def _costmap(self, memory: NDArray[np.uint8]) -> Costmap:
-        return Costmap(memory.view(), self._penalty, OVERHANG)
-
-
-def _same_layout(a: GridMap, b: GridMap) -> bool:
-    same_cells = type(a) is type(b) and a.occupancy.shape == b.occupancy.shape
-    return same_cells and a.resolution == b.resolution
 
 
 def _read_only_bytes(grid: GridMap) -> NDArray[np.uint8]:

@@ -7,14 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.costmap.costs import (
-    COSTLIEST,
     INSCRIBED,
     MAX_COST,
     OBSTACLE,
     OVERHANG,
     UNKNOWN_COST,
+    cost_levels,
+    level_of,
     published_values,
 )
+from gridplan_ros.costmap.keepout import mask_costs
 from gridplan_ros.errors import MapError, ParameterError
 from gridplan_ros.maps.grid import CostGrid, GridMap
 from gridplan_ros.parameters import Parameters
@@ -27,25 +29,43 @@ ROUNDING = 1e-6  # so that 5 cells of 0.05 m are 0.25 m, however they round
 SPECK_METRES = 0.2
 SPECK_CELLS = (2, 32)  # the least and the most that this may come to
 
+# An unknown cell at d metres from a seen wall costs MAX_COST * (FAR + NEAR * exp(-d / DECAY)),
+# since walls tend to go on. At the default multiplier, a metre there costs 1.5 * (1 + 4 * exp(-d)).
+UNKNOWN_FAR = 0.25
+UNKNOWN_NEAR = 3.0
+UNKNOWN_DECAY = 1.0  # metres
+UNKNOWN_REACH = 4.0  # metres
+
 ValueRange = tuple[int, int]  # of map values read as uint8: the first and the last
 NO_VALUES = (1, 0)
+ALL_VALUES = (0, 255)
+
+
+class Decay(NamedTuple):
+    """Levels by the squared distance from an obstacle, between centres."""
+
+    of_squared_distance: NDArray[np.uint8]  # the last entry is for all that is out of reach
+    reach: int
+    applies_to: ValueRange
 
 
 class CostRules(NamedTuple):
     """Lengths are in cells."""
 
+    levels: NDArray[np.float64]  # see `cost_levels`
     of_value: NDArray[np.uint8]  # by map value read as uint8, for a cell with nothing near it
     obstacle_values: ValueRange
     unknown_values: ValueRange  # NO_VALUES if unknown cells may be crossed
     space_width: int  # of the least square that is unknown space
 
-    # Inflation, by the squared distance between centres. The last entry is for all that is farther.
-    of_squared_distance: NDArray[np.uint8]
-    inflation_reach: int
+    inflation: Decay
+    near_walls: Decay  # for unknown cells that may be crossed
+    of_mask_value: NDArray[np.uint8]
 
     # The body. Entry dx is how many rows away it touches a cell that is dx columns away.
     body_rows: NDArray[np.uint16]
     body_cost: int  # of a cell from which it touches a solid one
+    keepout_body_cost: int  # or a keep-out zone
 
     reach: int  # how far a change of the map can change costs
 
@@ -59,10 +79,17 @@ def cost_rules(parameters: Parameters, grid: GridMap) -> CostRules:
             f"inflating by {widest:g} m takes over {MAX_REACH} cells at a resolution of "
             f"{resolution:g} m; use a coarser map or a smaller radius"
         )
-    of_value = _costs_of_values(parameters, grid)
-    obstacle_values = _range_of(of_value == OBSTACLE)
-    unknown_values = _range_of(of_value == UNKNOWN_COST)
-    of_value[of_value == UNKNOWN_COST] = INSCRIBED  # a speck, until its neighbours say otherwise
+    prices_unknown = parameters.allow_unknown and parameters.unknown_near_walls
+    levels = cost_levels(MAX_COST * (UNKNOWN_FAR + UNKNOWN_NEAR if prices_unknown else 1))
+    costs = _costs_of_values(parameters, grid)
+    of_value = np.where(costs > MAX_COST, costs, level_of(levels, costs))
+    is_unknown = costs == UNKNOWN_COST
+    if parameters.allow_unknown:
+        least = max(parameters.unknown_cost, MAX_COST * UNKNOWN_FAR * prices_unknown)
+        of_value[is_unknown] = level_of(levels, np.array(least))
+    else:
+        of_value[is_unknown] = INSCRIBED  # a speck, until its neighbours say otherwise
+    unknown_values = NO_VALUES if parameters.allow_unknown else _range_of(is_unknown)
     space_width = int(np.clip(math.ceil(SPECK_METRES / resolution - ROUNDING), *SPECK_CELLS))
 
     inflation_radius = parameters.inflation_radius * parameters.inflate * (1 + ROUNDING)
@@ -71,23 +98,38 @@ def cost_rules(parameters: Parameters, grid: GridMap) -> CostRules:
     beyond = np.maximum(metres - parameters.robot_radius, 0)
     inflated = np.floor(MAX_COST * np.exp(-parameters.cost_scaling_factor * beyond))
     inflated[metres > inflation_radius] = 0
+    near_walls = _near_walls(levels, resolution, _range_of(is_unknown & prices_unknown))
+    of_mask_value = level_of(levels, np.minimum(mask_costs(), MAX_COST))
+    of_mask_value[-1] = INSCRIBED
 
     body_rows = _body_rows(parameters.robot_radius / resolution)
     speck_reach = 0 if unknown_values == NO_VALUES else space_width - 1
     return CostRules(
+        levels=levels,
         of_value=of_value.astype(np.uint8),
-        obstacle_values=obstacle_values,
+        obstacle_values=_range_of(costs == OBSTACLE),
         unknown_values=unknown_values,
         space_width=space_width,
-        of_squared_distance=np.minimum(inflated, COSTLIEST).astype(np.uint8),
-        inflation_reach=inflation_reach,
+        inflation=Decay(level_of(levels, inflated), inflation_reach, ALL_VALUES),
+        near_walls=near_walls,
+        of_mask_value=of_mask_value,
         body_rows=body_rows,
         body_cost=INSCRIBED if parameters.inflate else OVERHANG,
-        reach=max(inflation_reach, len(body_rows) - 1 + speck_reach),
+        keepout_body_cost=OVERHANG,
+        reach=max(inflation_reach, near_walls.reach, len(body_rows) - 1 + speck_reach),
     )
 
 
+def _near_walls(levels: NDArray[np.float64], resolution: float, unknown: ValueRange) -> Decay:
+    reach = 0 if unknown == NO_VALUES else min(int(UNKNOWN_REACH / resolution), MAX_REACH)
+    metres = np.sqrt(np.arange(reach**2 + 2)) * resolution
+    metres[-1] = np.inf
+    costs = MAX_COST * (UNKNOWN_FAR + UNKNOWN_NEAR * np.exp(-metres / UNKNOWN_DECAY))
+    return Decay(level_of(levels, costs), reach, unknown)
+
+
 def _costs_of_values(parameters: Parameters, grid: GridMap) -> NDArray[np.int64]:
+    """By map value read as uint8, the cost as Nav2 would have it."""
     occupancy = np.arange(256).astype(np.int8)
     if isinstance(grid, CostGrid):
         if parameters.inflate:
@@ -97,11 +139,8 @@ def _costs_of_values(parameters: Parameters, grid: GridMap) -> NDArray[np.int64]
         cost = np.where(occupancy >= parameters.occupied_threshold, OBSTACLE, 0)
         cost[occupancy < 0] = UNKNOWN_COST
     else:  # the least cost that Nav2 publishes as this value
-        cost = np.searchsorted(published_values()[:OBSTACLE], occupancy)
+        cost = np.searchsorted(published_values(np.arange(256.0))[:OBSTACLE], occupancy)
         cost[occupancy < 0] = UNKNOWN_COST
-    if parameters.allow_unknown:
-        cost[cost == UNKNOWN_COST] = parameters.unknown_cost
-    cost[cost == MAX_COST] = COSTLIEST
     return cost
 
 

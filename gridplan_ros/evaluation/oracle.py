@@ -35,6 +35,15 @@ class Oracle:
             cost = (1 + np.ceil((values - 1.0) * 251 / 97)) * (values > 0)
             blocked = (values >= 99) | unknown
         cost[values < 0] = np.maximum(cost[values < 0], parameters.unknown_cost)
+        if parameters.allow_unknown and parameters.unknown_near_walls:
+            metres = _metres_to(walls, grid.resolution)
+            near_walls = 252 * (0.25 + 3 * np.exp(-metres) * (metres <= 4))
+            cost[values < 0] = np.maximum(cost, near_walls)[values < 0]
+        if parameters.keepout:
+            mask = _resampled(GridMap.load(parameters.keepout), grid)
+            cost = np.maximum(cost, np.minimum(np.floor(mask * 2.54 + 0.5), 252))
+            blocked |= mask >= 100
+            touching |= _touching(mask >= 100, parameters.robot_radius / grid.resolution)
         self.overhang = touching & ~blocked
         cost[(cost == 251) | self.overhang] = 252
         self.weights = 1 + parameters.cost_travel_multiplier * cost / 252
@@ -80,12 +89,24 @@ class Oracle:
         return float(self.weights[y, x][1:-1] @ np.diff(ends)) * self.grid.resolution
 
 
+def _metres_to(walls: NDArray[np.bool_], resolution: float) -> NDArray[np.float64]:
+    if not walls.any():
+        return np.full(walls.shape, 1e9)
+    return np.asarray(ndimage.distance_transform_edt(~walls) * resolution)
+
+
+def _resampled(mask: GridMap, grid: GridMap) -> NDArray[np.float64]:
+    """The mask's value at the centre of each of the grid's cells."""
+    centres = np.indices(grid.occupancy.shape, np.float64)[::-1].reshape(2, -1).T + 0.5
+    columns, rows = np.floor(mask.to_cells(grid.to_metres(centres))).T
+    values = ndimage.map_coordinates(mask.occupancy, [rows, columns], order=0)
+    return np.asarray(values.reshape(grid.occupancy.shape).clip(0), float)
+
+
 def _inflated(
     walls: NDArray[np.bool_], resolution: float, parameters: Parameters
 ) -> NDArray[np.float64]:
-    if not walls.any():
-        return np.zeros(walls.shape)
-    metres = ndimage.distance_transform_edt(~walls) * resolution
+    metres = _metres_to(walls, resolution)
     beyond = np.maximum(metres - parameters.robot_radius, 0)
     cost = np.floor(252 * np.exp(-parameters.cost_scaling_factor * beyond))
     return np.asarray(cost * (metres <= parameters.inflation_radius * (1 + 1e-6)))

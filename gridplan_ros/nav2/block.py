@@ -15,6 +15,9 @@ FROM_THE_COSTMAP = (
     "robot_radius",
 )
 
+# Nav2 would take the end of a partial path for the goal, and report arrival there.
+NOT_UNDER_NAV2 = ("allow_partial",)
+
 # The multiplier weighs a costly cell about as NavFn does, so paths keep as far from walls.
 DEFAULTS: dict[str, Any] = ON_A_COSTMAP | {"cost_travel_multiplier": 4.0}
 
@@ -49,7 +52,7 @@ def declarations() -> list[Declaration]:
     return [
         Declaration(each.name, DEFAULTS.get(each.name, each.default), each.metadata["doc"])
         for each in (*fields(Parameters), *fields(PluginParameters))
-        if each.name not in FROM_THE_COSTMAP
+        if each.name not in FROM_THE_COSTMAP + NOT_UNDER_NAV2
     ]
 
 

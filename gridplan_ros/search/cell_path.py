@@ -52,7 +52,7 @@ class CellSearch:
     watch: Stopwatch
 
     def run(self) -> tuple[NDArray[np.float64], float]:
-        """The corners of the path between the centres of the ends' cells, and its cost."""
+        """The corners of the path, and the cost between the centres of its ends' cells."""
         route = self._local_route()
         if route is None:
             route = self._distant_route()

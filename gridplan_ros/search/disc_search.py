@@ -67,7 +67,7 @@ class DiscSearch:
         # The guide's tile is of the map on which the body fits.
         cost_to_go = self._cost_to_go if search_map is request.search_map else None
         with self._workspaces.borrow(search_map.regions) as workspace:
-            centres, cost = CellSearch(
+            points, cost = CellSearch(
                 search_map,
                 (source, target),
                 self._parameters,
@@ -77,7 +77,6 @@ class DiscSearch:
                 request.watch,
             ).run()
         request.stats.unsmoothed_cost = cost * resolution
-        points = np.concatenate([[source], centres, [target]])
         return smooth(costmap, disc, points, request.watch.limit)
 
     def _spaced(

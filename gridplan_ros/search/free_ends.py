@@ -1,5 +1,6 @@
 """From a query's ends to two free points that a path is known to join, or the reason why not."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from gridplan_ros.geometry import Point
 from gridplan_ros.limits import Stopwatch
 from gridplan_ros.query import End, Query
 from gridplan_ros.search.endpoints import NOWHERE, exits, stand_in, way_out_to
+from gridplan_ros.search.explain import explain
 
 
 class FreeEnds(NamedTuple):
@@ -45,7 +47,8 @@ def _joined(
     costmap = search_map.costmap
     goal_is_tight = is_tight(costmap, disc, goal.point)
     reach = tolerance / search_map.grid.resolution
-    for component, source in _sources(search_map, disc, start, watch).items():
+    sources = _sources(search_map, disc, start, watch)
+    for component, source in sources.items():
         if goal_is_tight:
             target = stand_in(
                 costmap, search_map.regions, component, goal.point, reach, watch.limit
@@ -60,7 +63,8 @@ def _joined(
         raise GoalOccupied(
             f"{goal} is {_where(search_map, goal)}, with no reachable pose within {tolerance:g} m"
         )
-    raise NoPath(f"no free way leads from {start} to {goal}")
+    why = partial(explain, search_map, disc.full_radius, next(iter(sources.values())), goal.point)
+    raise NoPath(f"no free way leads from {start} to {goal}", why)
 
 
 def _sources(

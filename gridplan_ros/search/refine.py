@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.collision.segments import cell_centre, point_at, put_point
 from gridplan_ros.costmap.costs import Costmap
 from gridplan_ros.costmap.regions import BLOCK, block_at, block_corner
 from gridplan_ros.frontier import STEPS, STRAIGHT, step_length
@@ -34,20 +35,43 @@ class _Buckets(NamedTuple):
 def refine(
     costmap: Costmap, corridor: Corridor, ends: tuple[Point, Point], limit: Limit
 ) -> tuple[NDArray[np.float64], float, int]:
-    """The corners of the cheapest path between the ends' cells, its cost, and the expansions."""
+    """The corners of the cheapest path, the cost between its ends' cells, and the expansions."""
+    goals = np.empty((1, 2))
+    put_point(goals, 0, ends[1])
+    came_by, costs, expansions = settle(costmap, corridor, ends[0], goals, limit)
+    if costs[0] == np.inf:
+        return np.empty((0, 2)), np.inf, expansions
+    return trace(corridor, came_by, ends), costs[0], expansions
+
+
+@kernel
+def settle(
+    costmap: Costmap, corridor: Corridor, start: Point, goals: NDArray[np.float64], limit: Limit
+) -> tuple[NDArray[np.uint8], NDArray[np.float64], int]:
+    """By node the last step of its cheapest path, by goal the cost, and the expansions.
+
+    The corridor must join each goal to the start.
+    """
     # Dijkstra. Every step costs at least 1, so the cells whose g has the same whole part cannot
     # improve each other, and an unsorted bucket for each whole part is an exact queue. In a
     # corridor this narrow, that saves more than a heuristic with its heap does.
     half_weight = _half_weights(costmap, corridor)
     g = np.full(len(half_weight), UNREACHED)
     came_by = np.empty(len(g), np.uint8)
-    source = _node_at(corridor, ends[0])
-    target = _node_at(corridor, ends[1])
+    source = _node_at(corridor, start)
+    costs = np.full(len(goals), np.inf)
     buckets = _new_buckets(costmap, len(STEPS) * len(g))
     g[source] = 0.0
     entries = _add(buckets, 1, 0, source)
     level = expansions = 0
-    while level + 1 <= g[target]:
+    settled = 0  # goals
+    target = _node_at(corridor, point_at(goals, 0))
+    while settled < len(goals):
+        if g[target] < level + 1:
+            costs[settled] = g[target]
+            settled += 1
+            target = _node_at(corridor, point_at(goals, settled % len(goals)))
+            continue
         entry = _take_list(buckets, level)
         while entry:
             node = buckets.node[entry]
@@ -57,7 +81,7 @@ def refine(
                 continue
             expansions += 1
             if expired_at(limit, expansions):
-                return np.empty((0, 2)), np.inf, expansions
+                return came_by, costs, expansions
             own_half = half_weight[node]
             free_sides = 0  # bit k: straight step k is free
             for k in range(len(STEPS)):
@@ -72,7 +96,7 @@ def refine(
                     if int(cost) < int(before):
                         entries = _add(buckets, entries, int(cost), np.int64(other))
         level += 1
-    return _corners(corridor, came_by, (source, target), ends[1]), g[target], expansions
+    return came_by, costs, expansions
 
 
 @inlined
@@ -86,7 +110,7 @@ def _cuts_no_corner(k: int, free_sides: int) -> bool:
 
 @kernel
 def _new_buckets(costmap: Costmap, entries: int) -> _Buckets:
-    dearest_step = (1 + costmap.penalty[costmap.blocked - 1]) * step_length(STRAIGHT)
+    dearest_step = (1 + costmap.penalty.max()) * step_length(STRAIGHT)
     count = 4
     while count < dearest_step + 2:
         count *= 2
@@ -148,22 +172,26 @@ def _beside(corridor: Corridor, node: int | np.int64, dx: int, dy: int) -> np.ui
 
 
 @kernel
-def _corners(
-    corridor: Corridor, came_by: NDArray[np.uint8], nodes: tuple[int, int], goal: Point
+def trace(
+    corridor: Corridor, came_by: NDArray[np.uint8], ends: tuple[Point, Point]
 ) -> NDArray[np.float64]:
-    """Trace back from the goal's cell, keeping the centres where the heading changes."""
-    points = np.empty((len(came_by), 2))
-    k = len(points) - 1
-    node = np.int64(nodes[1])
-    x, y = int(goal[0]) + 0.5, int(goal[1]) + 0.5
+    """The start, the centres of the ends' cells and of those where the path turns, and the goal."""
+    start, goal = ends
+    source = _node_at(corridor, start)
+    node = np.int64(_node_at(corridor, goal))
+    x, y = cell_centre(goal)
+    backwards = [goal]
     heading = -1
-    while node != nodes[0]:
+    while node != source:
         if came_by[node] != heading:
-            points[k, 0], points[k, 1] = x, y
+            backwards.append((x, y))
             heading = came_by[node]
-            k -= 1
         dx, dy = STEPS[heading]
         node = np.int64(_beside(corridor, node, -dx, -dy))
         x, y = x - dx, y - dy
-    points[k, 0], points[k, 1] = x, y
-    return points[k:].copy()
+    backwards.append((x, y))
+    backwards.append(start)
+    points = np.empty((len(backwards), 2))
+    for k in range(len(points)):
+        put_point(points, k, backwards[-1 - k])
+    return points

@@ -135,7 +135,7 @@ def _search(
                     size = push(heap, size, g + TIE_BREAK * ahead, np.int64(other))
     if visits.stamp[target] != closed:
         return np.empty(0, np.int64), np.inf, expansions
-    return _blocks_to(regions, visits, target), visits.g[target], expansions
+    return blocks_to(regions, visits, target), visits.g[target], expansions
 
 
 @inlined
@@ -162,7 +162,8 @@ def _cells_reached(regions: Regions, block: int, cells: np.uint64, dx: int, dy: 
 
 
 @kernel
-def _blocks_to(regions: Regions, visits: Visits, end: int) -> NDArray[np.int64]:
+def blocks_to(regions: Regions, visits: Visits, end: int) -> NDArray[np.int64]:
+    """The route of the last search to a region that it expanded."""
     count = 0
     region = end
     while region >= 0:

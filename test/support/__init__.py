@@ -79,3 +79,10 @@ def densely(poses, step):
     along = np.append(0, np.cumsum(np.hypot(*np.diff(poses[:, :2], axis=0).T)))
     at = np.linspace(0, along[-1], 2 + int(along[-1] / step))
     return np.column_stack([np.interp(at, along, poses[:, axis]) for axis in (0, 1)])
+
+
+def gap_to_box(poses, box):
+    x, y = densely(poses, 0.005).T
+    dx = np.maximum(np.maximum(box[0] - x, x - box[2]), 0)
+    dy = np.maximum(np.maximum(box[1] - y, y - box[3]), 0)
+    return np.hypot(dx, dy).min()

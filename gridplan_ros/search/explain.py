@@ -1,0 +1,42 @@
+"""Why there is no path. This runs only when someone looks at a NoPath error."""
+
+import numpy as np
+
+from gridplan_ros.costmap.search_map import SearchMap
+from gridplan_ros.errors import Explanation
+from gridplan_ros.geometry import Point
+from gridplan_ros.limits import NO_LIMIT
+from gridplan_ros.maps.grid import GridMap
+from gridplan_ros.search.barrier import opening_at, tightest_cell
+from gridplan_ros.search.endpoints import NOWHERE
+from gridplan_ros.search.nearest import ANYWHERE, nearest_cell
+
+WIDEST_GAP = 3.0  # times the robot's radius, on either side of the tightest cell
+
+
+def explain(search_map: SearchMap, radius: float, source: Point, goal: Point) -> Explanation:
+    """For a round robot at a free source that is not joined to the goal. Arguments are in cells."""
+    costmap, grid = search_map.costmap, search_map.grid
+    component = search_map.component_at(source)
+    nearest = nearest_cell(costmap, search_map.regions, component, goal, ANYWHERE, NO_LIMIT)
+
+    # From the smaller side, which is often a mere pocket.
+    ends = [nearest, goal]
+    if search_map.component_at(goal) >= 0:
+        ends.sort(key=lambda end: search_map.extent_at(end)[2])
+    robot_width = round(2 * radius * grid.resolution, 6)
+    tightest = tightest_cell(costmap, radius, ends[0], ends[1])
+    if tightest == NOWHERE:
+        return Explanation(_in_metres(grid, nearest), robot_width=robot_width)
+    middle, width = opening_at(costmap.cost, tightest, WIDEST_GAP * radius + 2)
+    return Explanation(
+        nearest=_in_metres(grid, nearest),
+        blockage=_in_metres(grid, middle),
+        gap=round(width * grid.resolution, 6),
+        robot_width=robot_width,
+    )
+
+
+def _in_metres(grid: GridMap, point: Point) -> Point:
+    x, y = grid.to_metres(np.array([point]))[0].tolist()
+    return x, y

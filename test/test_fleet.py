@@ -1,0 +1,53 @@
+"""Cost matrices, against a loop of plans."""
+
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import gridplan_ros as gp
+from gridplan_ros import GridMap, Planner
+from gridplan_ros.evaluation.oracle import Oracle
+from support import OFFICE, random_cells, room
+
+
+def by_plans(planner, starts, goals):
+    def cost(start, goal):
+        try:
+            return planner.plan(start, goal).cost
+        except (gp.NoPath, gp.StartOccupied, gp.GoalOccupied):
+            return np.inf
+
+    return np.array([[cost(start, goal) for goal in goals] for start in starts])
+
+
+def test_a_matrix_of_stations_is_symmetric_and_agrees_with_plans():
+    planner = Planner(GridMap.load(OFFICE), guide="none")
+    free = np.argwhere(Oracle(planner.grid, planner.parameters).labels)
+    stations = planner.grid.to_metres(np.random.default_rng(0).choice(free, 20)[:, ::-1] + 0.5)
+    costs = planner.costs(stations, stations)
+    assert (costs == costs.T).all()
+    assert not costs.diagonal().any()
+    np.testing.assert_allclose(costs, by_plans(planner, stations, stations), rtol=0.03)
+    np.testing.assert_allclose(planner.costs(stations, stations[:2]), costs[:, :2], rtol=0.03)
+
+
+@settings(max_examples=40)
+@given(rng=st.integers(0, 2**32).map(np.random.default_rng))
+def test_any_stations_have_a_cost_exactly_where_there_is_a_plan(rng):
+    grid = GridMap(random_cells(rng), 0.05)
+    planner = Planner(grid, guide="none", inflate=rng.random() < 0.7, allow_partial=True)
+    assume(Oracle(grid, planner.parameters).labels.any())
+    places = grid.to_metres(rng.random((9, 2)) * grid.occupancy.shape[::-1])
+    starts, goals = places[:6], places[4:]
+    strict = Planner(grid, guide="none", inflate=planner.parameters.inflate)
+    np.testing.assert_allclose(
+        planner.costs(starts, goals), by_plans(strict, starts, goals), rtol=0.04, atol=0.03
+    )
+
+
+def test_no_stations_and_bad_stations():
+    planner = Planner(room())
+    assert planner.costs([], [(1, 1)]).shape == (0, 1)
+    with pytest.raises(gp.GoalOutsideMap, match=r"\(11, 1\)"):
+        planner.costs([(1, 1)], [(2, 2), (11, 1)])

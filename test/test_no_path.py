@@ -1,0 +1,119 @@
+"""When the goal cannot be reached: why not, and the best path towards it."""
+
+import math
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy import ndimage
+
+import gridplan_ros as gp
+from gridplan_ros import GridMap, Planner, Trip
+from gridplan_ros.evaluation.oracle import Oracle
+from gridplan_ros.geometry import moved
+from gridplan_ros.search import free_ends
+from support import random_cells, room
+
+UNKNOWN = -1
+
+
+def refusal(grid, start=(1, 1), goal=(9, 1), **values):
+    with pytest.raises(gp.NoPath) as caught:
+        Planner(grid, **values).plan(start, goal)
+    return caught.value
+
+
+def wall_with(*doors, **options):
+    return room(10, 6, (5, 0, 5.1, 6), *((5, low, 5.1, high, 0) for low, high in doors), **options)
+
+
+@pytest.mark.parametrize("origin", [(0, 0, 0), (3, -2, 0.7)])
+def test_the_widest_gap_is_named_and_measured(origin):
+    start, goal, nearest, door = moved(
+        np.array([(1, 1.025, 0), (9, 1.025, 0), (4.775, 1.025, 0), (5.05, 4.2, 0)]), origin
+    )[:, :2]
+    error = refusal(wall_with((2, 2.1), (4, 4.4), (5, 5.25), origin=origin), start, goal)
+    assert error.nearest == pytest.approx(nearest)
+    assert error.blockage == pytest.approx(door, abs=0.03)
+    assert error.gap == 0.4
+    assert "is 0.40 m wide; the robot needs 0.44 m" in str(error)
+    assert "({:.2f}, {:.2f})".format(*error.blockage) in str(error)
+
+
+def test_a_closed_wall_is_named_where_it_is_thinnest():
+    error = refusal(room(10, 6, (5, 0, 5.6, 6), (5.1, 3, 5.6, 4, 0)))
+    assert 5 < error.blockage[0] < 5.1
+    assert 3 < error.blockage[1] < 4
+    assert error.gap == 0
+    assert "has no gap" in str(error)
+
+
+def test_a_long_passage_that_is_barely_too_narrow_beats_a_crack():
+    grid = room(14, 6, (4, 0, 10, 5), (4, 5, 4.05, 6), (4, 2, 10, 2.4, 0), (4, 5.5, 4.05, 5.55, 0))
+    assert refusal(grid, goal=(13, 1)).gap == 0.4
+
+
+def test_nothing_is_explained_until_someone_looks(monkeypatch):
+    calls, explain = [], free_ends.explain
+    monkeypatch.setattr(free_ends, "explain", lambda *given: calls.append(1) or explain(*given))
+    planner = Planner(wall_with((4, 4.3)))
+    with pytest.raises(gp.NoPath) as caught:
+        planner.plan((1, 1), (9, 1))
+    assert not calls
+    for _ in range(3):  # the error speaks of the map as it was
+        planner.update(room(10, 6, (_, 0, _ + 0.1, 1)))
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (copy.gap, str(copy), len(calls)) == (0.3, str(caught.value), 1)
+
+
+@given(rng=st.integers(0, 2**32).map(np.random.default_rng))
+def test_the_nearest_point_is_the_nearest_and_the_blockage_is_blocked(rng):
+    grid = GridMap(random_cells(rng), 0.1)
+    planner = Planner(grid, guide="none", allow_partial=True)
+    labels = Oracle(grid, planner.parameters).labels
+    assume(labels.max() > 1)
+    a, b = (rng.choice(np.argwhere(labels == k)) for k in rng.permutation(labels.max())[:2] + 1)
+    start, goal = grid.to_metres(np.array([a, b])[:, ::-1] + 0.5)
+    error = refusal(grid, start, goal)
+    least = 0.1 * ndimage.distance_transform_edt(labels != labels[tuple(a)])[tuple(b)]
+    assert math.dist(error.nearest, goal) == pytest.approx(least)
+    x, y = grid.to_cells(np.array([error.blockage]))[0].astype(int)
+    assert not labels[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2].all()
+    plan = planner.plan(start, goal)
+    assert plan.partial
+    assert plan.poses[-1, :2] == pytest.approx(error.nearest)
+
+
+def test_a_goal_beyond_the_map_gets_a_partial_path_only_if_allowed():
+    with pytest.raises(gp.GoalOutsideMap):
+        Planner(room()).plan((1, 1), (30, 4))
+    planner = Planner(room(), allow_partial=True)
+    plan = planner.plan((1, 1), (30, 4.025, 2.0))
+    assert plan.partial
+    assert plan.poses[-1, :2] == pytest.approx((9.975, 4.025))
+    assert not planner.plan((1, 1), (9, 4)).partial
+    for bad in ((math.nan, 1), (1e300, 1)):
+        with pytest.raises(gp.GoalOutsideMap):
+            planner.plan((1, 1), bad)
+
+
+def test_an_unmapped_goal_draws_the_robot_to_an_opening_and_not_into_a_dead_end():
+    known = (1, 1, 6, 5), (1.1, 1.1, 5.9, 4.9, 0), (2, 4.9, 3, 5, 0)  # a room with one door
+    planner = Planner(room(10, 6, (0, 0, 10, 6, UNKNOWN), *known), allow_partial=True)
+    for goal in ((9, 2), (40, 2)):
+        x, y, _ = planner.plan((4, 2), goal).poses[-1]
+        assert 2 < x < 3
+        assert y > 4.6
+
+
+def test_a_partial_path_is_never_an_arrival_and_ends_a_route():
+    planner, trip = Planner(room(), allow_partial=True), Trip()
+    assert len(planner.plan_through((1, 1), [(5, 5), (15, 1), (2, 2)])) == 2
+    trip.set_goal((15, 1))
+    end = trip.follow(planner, (1, 1)).poses[-1]
+    assert trip.follow(planner, end) is None
+    assert not trip.arrived
+    planner.update(room(20, 6))
+    assert not trip.follow(planner, end).partial
