@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gridplan_ros.errors import NoPath
 from gridplan_ros.jit import CACHE_FOLDER, is_cached, kernel
 from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
@@ -29,6 +30,7 @@ def warm_up(tell: Callable[[str], object]) -> None:
     planner.heat_map(beside_wall, behind_wall)
     planner.plan((7.5, 1.0), on_wall)
     _warm_up_long_detours()
+    _warm_up_explanations()
     ahead(plan.poses, beside_wall)
     planner.cost_of(plan.poses)
     trip = Trip()
@@ -43,6 +45,15 @@ def _warm_up_long_detours() -> None:
     occupancy = np.zeros((600, 240), np.int8)
     occupancy[:580, 120] = OCCUPIED
     Planner(GridMap(occupancy, 0.1), guide="formula").plan((1.0, 1.0), (23.0, 1.0))
+
+
+def _warm_up_explanations() -> None:
+    occupancy = np.zeros((20, 40), np.int8)
+    occupancy[:, 20] = OCCUPIED
+    try:
+        Planner(GridMap(occupancy, 0.1), guide="none").plan((1.0, 1.0), (3.0, 1.0))
+    except NoPath as error:
+        str(error)
 
 
 @kernel
