@@ -319,8 +319,10 @@ def test_moving_ai_scenarios(capsys, file):
         assert (row["solved"], row["wrong"] or 0) == (10, 0)
 
 
-def test_the_other_suites_measure_everything(capsys):
-    (row,) = json_of(capsys, "bench", OFFICE, "--suite", "changes", "--queries", 2)["changes"]
+def test_the_other_suites_measure_everything(tmp_path, capsys):
+    flags = ["--suite", "changes", "--queries", 2, "--html", tmp_path / "page.html"]
+    (row,) = json_of(capsys, "bench", OFFICE, *flags)["changes"]
+    assert "update and replan" in (tmp_path / "page.html").read_text("utf-8")
     assert np.isfinite([value for value in row.values() if not isinstance(value, str)]).all()
     rows = json_of(capsys, "bench", OFFICE, "--suite", "ros", "--queries", 2)["ros"]
     assert [row["samples"] for row in rows] == [2, 2]

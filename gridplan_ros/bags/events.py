@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from rosbags.serde import SerdeError
+from tqdm import tqdm
 
 from gridplan_ros.bags import types
 from gridplan_ros.bags.reader import Bag
@@ -62,7 +63,10 @@ class Player:
 
     def play(self, end_ns: float = math.inf) -> Iterator[int]:
         """Take in one message after another, and give the time at which each was recorded."""
-        for logged_ns, topic, data in self._bag.messages({*astuple(self._topics)} - {""}):
+        topics = {*astuple(self._topics)} - {""}
+        total = sum(self._bag.counts[topic] for topic in topics)
+        messages = self._bag.messages(topics)
+        for logged_ns, topic, data in tqdm(messages, "messages", total, leave=False, disable=None):
             if logged_ns > end_ns:
                 break
             self._logged = logged_ns * 1e-9
