@@ -239,9 +239,9 @@ def test_get_plan_answers_and_leaves_the_goal_alone(robot):
 
 def test_diagnostics_follow_the_state_and_name_an_unknown_parameter(robot):
     robot.watch_diagnostics()
-    robot.begin({"robot_raduis": 0.5})
+    robot.begin({"robot_raduis": 0.5, "GridBased.plugins": ["a", "b"]})
     assert "'robot_raduis' is unknown, and has no effect. Did you mean 'robot_radius'?" in robot.log
-    assert robot.log.count("is unknown") == 1
+    assert robot.log.count("is unknown") == 2
     assert not robot.set("robot_raduis", 0.6).successful
     assert robot.health(lambda now: "No map" in now["message"])["level"] == DiagnosticStatus.WARN
     robot.send_map(room())

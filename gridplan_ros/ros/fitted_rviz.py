@@ -15,18 +15,22 @@ from rclpy.task import Future
 from gridplan_ros.errors import MapError
 from gridplan_ros.robot.messages import frame_name, grid_of
 from gridplan_ros.ros.qos import either_way
-from gridplan_ros.ros.view import View
+from gridplan_ros.ros.view import DEFAULT_SCALE, View
 from gridplan_ros.signals import Stopped, stoppable
 
 PATIENCE = 10.0  # seconds, after which RViz opens without a map
+SIZES = {"Line Width", "Shaft Length", "Shaft Radius", "Head Length", "Head Radius"}  # in metres
 
 
 def fit(config: dict[str, Any], message: Any) -> None:
-    """Point an RViz configuration at a nav_msgs/OccupancyGrid."""
+    """Point an RViz configuration at a nav_msgs/OccupancyGrid, keeping its sizes on screen."""
     view = View.of(grid_of(message))
     manager = config["Visualization Manager"]
     manager["Global Options"]["Fixed Frame"] = frame_name(message.header.frame_id) or "map"
     manager["Views"]["Current"].update(Scale=view.scale, X=view.centre[0], Y=view.centre[1])
+    for display in manager["Displays"]:
+        for size in SIZES & display.keys():
+            display[size] *= DEFAULT_SCALE / view.scale
 
 
 def _first_map() -> Any:

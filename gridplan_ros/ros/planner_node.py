@@ -32,7 +32,7 @@ from gridplan_ros.ros.qos import latched
 from gridplan_ros.warm_up import warm_up
 
 TICK = 0.1  # seconds between looks at the map and the robot. A goal is answered at once.
-DISCOVERY = 1.0  # seconds
+DISCOVERY = 3.0  # seconds to wait for a map before compiling, so as to say so above it in RViz
 GOAL_QUEUE = 10
 
 
@@ -83,8 +83,11 @@ class PlannerNode(Node):
 
     def _announce_start(self, message: str) -> None:
         self.get_logger().info(message)
-        sleep(DISCOVERY)  # until then nobody hears us, and there is no map to place the caption by
-        self._read()
+        for _ in range(round(DISCOVERY / TICK)):
+            sleep(TICK)
+            self._read()
+            if self._world.grid is not None:
+                break
         self._displays.announce_start(message)
         self._diagnostics.announce_start(message)
 

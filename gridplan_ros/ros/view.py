@@ -13,7 +13,7 @@ LETTER_PIXELS = 18
 CAPTION_COLUMNS = 85
 CAPTION_LINES = 4
 CAPTION_PIXELS = LETTER_PIXELS * (CAPTION_LINES + 1)
-SCALE_WITHOUT_MAP = 25.0
+DEFAULT_SCALE = 25.0  # of config/planner.rviz
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class View:
     def of(cls, grid: GridMap | None) -> View:
         """The closest view that shows a whole map."""
         if grid is None:
-            return cls(SCALE_WITHOUT_MAP, (0.0, 0.0), (0.0, 0.0))
+            return cls(DEFAULT_SCALE, (0.0, 0.0), (0.0, 0.0))
         rows, columns = grid.occupancy.shape
         corners = grid.to_metres(np.array([[0.0, 0], [columns, 0], [0, rows], [columns, rows]]))
         left, bottom = corners.min(axis=0).tolist()

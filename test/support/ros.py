@@ -61,10 +61,8 @@ class NodeDriver(Peer):
     def show_map(self, grid):
         """As a partial update where one will do, and with a broken map behind a full one."""
         before, self.grid = self.grid, grid
-        if before and (before.origin, before.occupancy.shape) == (
-            grid.origin,
-            grid.occupancy.shape,
-        ):
+        same_size = before and before.occupancy.shape == grid.occupancy.shape
+        if same_size and before.origin == grid.origin:
             changed = np.argwhere(before.occupancy != grid.occupancy)
             if len(changed):
                 bottom, left = changed.min(axis=0).tolist()
