@@ -63,12 +63,17 @@ class Stopwatch:
     def lap_ms(self) -> float:
         """The time since the last lap."""
         last = self._last
-        self._last = time.clock_gettime(time.CLOCK_MONOTONIC)
+        self._last = self.check()
+        return (self._last - last) * 1e3
+
+    def check(self) -> float:
+        """Raise if the limit has expired, or else return the clock's seconds."""
+        now = time.clock_gettime(time.CLOCK_MONOTONIC)
         if self.limit.cancelled[0]:
             raise PlanningCancelled("planning was cancelled")
-        if self._last > self.limit.deadline:
+        if now > self.limit.deadline:
             raise PlanningTimeout(f"planning took over max_planning_time ({self._seconds:g} s)")
-        return (self._last - last) * 1e3
+        return now
 
     def total_ms(self) -> float:
         """The time up to the last lap."""

@@ -1,11 +1,13 @@
 """The planner's parameters. The ROS parameters, CLI flags and reference table come from here."""
 
+import math
 import numbers
 import os
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from gridplan_ros.errors import ParameterError
+from gridplan_ros.footprint import corners_of, footprint_text, inscribed_radius
 
 # For a Nav2 costmap. Like Nav2's planners, these cross unknown space but prefer a known way.
 ON_A_COSTMAP: dict[str, Any] = {
@@ -60,6 +62,14 @@ class Parameters(Checked):
     robot_radius: float = parameter(
         0.22, "Metres that the path keeps from obstacles and from unknown space.", (0, 50)
     )
+    footprint: str = parameter(
+        "", "The body's corners in metres, as [[x, y], ...]. It replaces robot_radius."
+    )
+    minimum_turning_radius: float = parameter(0.0, "Metres. 0 turns on the spot.", (0, 100))
+    allow_reverse: bool = parameter(
+        False, "Whether a robot with a footprint or a turning radius may drive backwards."
+    )
+    reverse_penalty: float = parameter(2.0, "Factor on a metre driven backwards.", (1, 1000))
     inflation_radius: float = parameter(
         0.7, "Metres. Cells this close to an obstacle carry a cost.", (0, 50)
     )
@@ -97,7 +107,25 @@ class Parameters(Checked):
         """The most metres between poses."""
         return self.pose_spacing or DEFAULT_SPACING
 
+    @property
+    def is_vehicle(self) -> bool:
+        """Whether the robot's heading matters, because of its shape or its steering."""
+        return bool(self.footprint or self.minimum_turning_radius)
+
+    @property
+    def inscribed_radius(self) -> float:
+        """The metres about the robot's origin that its body covers at every heading."""
+        return inscribed_radius(corners_of(self.footprint)) if self.footprint else self.robot_radius
+
+    def blocking_radius(self, resolution: float) -> float:
+        """A cell is blocked if its centre is nearer than this many metres to a solid cell.
+
+        For a vehicle, that is only where no pose anywhere in the cell fits.
+        """
+        return max(self.inscribed_radius - self.is_vehicle * resolution * math.sqrt(0.5), 0.0)
+
     def __post_init__(self) -> None:
+        object.__setattr__(self, "footprint", footprint_text(self.footprint))
         super().__post_init__()
         if 0 < self.pose_spacing < 0.001:
             raise ParameterError(f"pose_spacing must be 0 or from 0.001, not {self.pose_spacing}")

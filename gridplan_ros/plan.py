@@ -20,12 +20,15 @@ class Stats:
     route_regions: int = 0  # regions on its route, the fewest it could have expanded
     rival_expansions: int = 0  # regions expanded to widen the corridor beyond the route
     refine_expansions: int = 0  # cells expanded in the corridor
+    lattice_expansions: int = 0  # a vehicle's poses expanded, in all attempts together
+    wavefront_expansions: int = 0  # nodes expanded for its heading-aware cost-to-go
     guided: bool = False  # whether the guide was consulted
     kept_previous: bool = False
     unsmoothed_cost: float = 0.0  # of the new search's 8-connected path, between cell centres
     guide_ms: float = 0.0  # tile and inference, unless cached, and the wavefront
     route_ms: float = 0.0
     refine_ms: float = 0.0
+    lattice_ms: float = 0.0
     smooth_ms: float = 0.0
     check_ms: float = 0.0
     total_ms: float = 0.0
@@ -41,6 +44,7 @@ class Plan:
     goal_moved: bool  # the goal was blocked, so the path ends near it
     stats: Stats
     partial: bool = field(default=False, kw_only=True)  # it only leads towards the goal
+    is_vehicle: bool = field(default=False, kw_only=True)  # its yaws are the body's headings
 
 
 def poses_along(
@@ -64,5 +68,7 @@ def poses_along(
 
 def joined(legs: Sequence[Plan]) -> NDArray[np.float64]:
     """The poses of consecutive legs as one path, which passes the poses between without turning."""
+    if legs[0].is_vehicle:
+        return np.concatenate([legs[0].poses[:1], *(leg.poses[1:] for leg in legs)])
     points = np.concatenate([legs[0].poses[:1, :2], *(leg.poses[1:, :2] for leg in legs)])
     return poses_along(points, legs[0].poses[0, 2], legs[-1].poses[-1, 2])

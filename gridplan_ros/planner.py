@@ -41,10 +41,9 @@ class Planner:
     def __init__(self, grid: GridMap, **parameters: Any) -> None:
         mask = parameters.pop("keepout") if _is_mask(parameters.get("keepout", "")) else None
         self.parameters = Parameters(**parameters)
-        self._cost_to_go = _cost_to_go(self.parameters.guide)
+        self._cost_to_go = _cost_to_go(self.parameters)
         self._map = LiveMap(grid, self.parameters, _keepout(self.parameters, mask))
-        self._body: Body = Disc(self.parameters)
-        self._search: PathSearch = DiscSearch(self.parameters, self._cost_to_go)
+        self._body, self._search = _robot(self.parameters, self._cost_to_go)
 
     @property
     def grid(self) -> GridMap:
@@ -191,7 +190,18 @@ class Planner:
         stats = request.stats
         stats.check_ms = watch.lap_ms()
         stats.total_ms = watch.total_ms()
-        return Plan(path.poses, length_of(path.poses), cost, path.goal_moved, stats)
+        length = length_of(path.poses)
+        is_vehicle = self.parameters.is_vehicle
+        return Plan(path.poses, length, cost, path.goal_moved, stats, is_vehicle=is_vehicle)
+
+
+def _robot(parameters: Parameters, cost_to_go: CostToGo | None) -> tuple[Body, PathSearch]:
+    if not parameters.is_vehicle:
+        return Disc(parameters), DiscSearch(parameters, cost_to_go)
+    from gridplan_ros.lattice.search import LatticeSearch  # round robots do not pay for this
+
+    search = LatticeSearch(parameters, cost_to_go)
+    return search.body, search
 
 
 def _joins_the_ends(path: FoundPath, request: Request) -> bool:
@@ -205,7 +215,7 @@ def _joins_the_ends(path: FoundPath, request: Request) -> bool:
 
 def validate(parameters: Parameters, grid: GridMap | None) -> None:
     """Raise what a Planner with these parameters would, without the work of building one."""
-    _cost_to_go(parameters.guide)
+    _cost_to_go(parameters)
     _keepout(parameters, None)
     if grid is not None:
         cost_rules(parameters, grid)
@@ -224,7 +234,10 @@ def _keepout(parameters: Parameters, mask: GridMap | None) -> GridMap | None:
     return GridMap.load(parameters.keepout) if parameters.keepout else None
 
 
-def _cost_to_go(guide: str) -> CostToGo | None:
+def _cost_to_go(parameters: Parameters) -> CostToGo | None:
+    guide = parameters.guide
+    if parameters.is_vehicle and guide.lower() != "none":
+        guide = "formula"
     match guide.lower():
         case "none":
             return None

@@ -53,10 +53,10 @@ class Disc:
     """A round `Body`."""
 
     def __init__(self, parameters: Parameters) -> None:
-        self._radius = parameters.robot_radius if parameters.inflate else 0.0
-        self._full_radius = parameters.robot_radius
+        self._radius = parameters.inscribed_radius if parameters.inflate else 0.0
+        self._full_radius = parameters.inscribed_radius
         # Twice the radius leaves any corner of 60 degrees or more.
-        self._way_out = max(2 * parameters.robot_radius, LEAST_WAY_OUT)
+        self._way_out = max(2 * parameters.inscribed_radius, LEAST_WAY_OUT)
 
     def in_cells(self, resolution: float) -> DiscInCells:
         """Its sizes on a map."""

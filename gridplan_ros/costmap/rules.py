@@ -18,6 +18,7 @@ from gridplan_ros.costmap.costs import (
 )
 from gridplan_ros.costmap.keepout import mask_costs
 from gridplan_ros.errors import MapError, ParameterError
+from gridplan_ros.footprint import corners_of
 from gridplan_ros.maps.grid import CostGrid, GridMap
 from gridplan_ros.parameters import Parameters
 
@@ -73,12 +74,13 @@ class CostRules(NamedTuple):
 def cost_rules(parameters: Parameters, grid: GridMap) -> CostRules:
     """Tabulate the parameters, or raise if they do not suit the map."""
     resolution = grid.resolution
-    widest = max(parameters.robot_radius, parameters.inflation_radius * parameters.inflate)
+    widest = max(parameters.inscribed_radius, parameters.inflation_radius * parameters.inflate)
     if widest / resolution > MAX_REACH:
         raise MapError(
             f"inflating by {widest:g} m takes over {MAX_REACH} cells at a resolution of "
             f"{resolution:g} m; use a coarser map or a smaller radius"
         )
+    _check_vehicle(parameters, resolution)
     prices_unknown = parameters.allow_unknown and parameters.unknown_near_walls
     levels = cost_levels(MAX_COST * (UNKNOWN_FAR + UNKNOWN_NEAR if prices_unknown else 1))
     costs = _costs_of_values(parameters, grid)
@@ -95,14 +97,14 @@ def cost_rules(parameters: Parameters, grid: GridMap) -> CostRules:
     inflation_radius = parameters.inflation_radius * parameters.inflate * (1 + ROUNDING)
     inflation_reach = int(inflation_radius / resolution)
     metres = np.sqrt(np.arange((inflation_reach + 1) ** 2 + 1)) * resolution
-    beyond = np.maximum(metres - parameters.robot_radius, 0)
+    beyond = np.maximum(metres - parameters.inscribed_radius, 0)
     inflated = np.floor(MAX_COST * np.exp(-parameters.cost_scaling_factor * beyond))
     inflated[metres > inflation_radius] = 0
     near_walls = _near_walls(levels, resolution, _range_of(is_unknown & prices_unknown))
     of_mask_value = level_of(levels, np.minimum(mask_costs(), MAX_COST))
-    of_mask_value[-1] = INSCRIBED
+    of_mask_value[-1] = OBSTACLE if parameters.is_vehicle else INSCRIBED
 
-    body_rows = _body_rows(parameters.robot_radius / resolution)
+    body_rows = _body_rows(parameters.blocking_radius(resolution) / resolution)
     speck_reach = 0 if unknown_values == NO_VALUES else space_width - 1
     return CostRules(
         levels=levels,
@@ -115,7 +117,7 @@ def cost_rules(parameters: Parameters, grid: GridMap) -> CostRules:
         of_mask_value=of_mask_value,
         body_rows=body_rows,
         body_cost=INSCRIBED if parameters.inflate else OVERHANG,
-        keepout_body_cost=OVERHANG,
+        keepout_body_cost=INSCRIBED if parameters.is_vehicle else OVERHANG,
         reach=max(inflation_reach, near_walls.reach, len(body_rows) - 1 + speck_reach),
     )
 
@@ -126,6 +128,17 @@ def _near_walls(levels: NDArray[np.float64], resolution: float, unknown: ValueRa
     metres[-1] = np.inf
     costs = MAX_COST * (UNKNOWN_FAR + UNKNOWN_NEAR * np.exp(-metres / UNKNOWN_DECAY))
     return Decay(level_of(levels, costs), reach, unknown)
+
+
+def _check_vehicle(parameters: Parameters, resolution: float) -> None:
+    reach = max((math.hypot(*corner) for corner in corners_of(parameters.footprint)), default=0.0)
+    sizes = {"the footprint": reach, "minimum_turning_radius": parameters.minimum_turning_radius}
+    for name, metres in sizes.items():
+        if metres / resolution > MAX_REACH:
+            raise MapError(
+                f"{name} reaches {metres:g} m, which is over {MAX_REACH} cells at a resolution "
+                f"of {resolution:g} m; use a coarser map"
+            )
 
 
 def _costs_of_values(parameters: Parameters, grid: GridMap) -> NDArray[np.int64]:

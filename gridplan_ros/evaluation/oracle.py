@@ -21,13 +21,14 @@ class Oracle:
 
     def __init__(self, grid: GridMap, parameters: Parameters) -> None:
         self.grid = grid
-        self.radius = parameters.robot_radius if parameters.inflate else 0.0
+        self.radius = parameters.inscribed_radius if parameters.inflate else 0.0
         values = grid.occupancy
         unknown = (values < 0) & (not parameters.allow_unknown)
         walls = values >= (parameters.occupied_threshold if parameters.inflate else 100)
         space_width = np.clip(math.ceil(0.2 / grid.resolution - 1e-6), 2, 32)
         self.solid = walls | ndimage.binary_opening(unknown, np.ones((space_width, space_width)))
-        touching = _touching(self.solid, parameters.robot_radius / grid.resolution)
+        blocking_radius = parameters.blocking_radius(grid.resolution)
+        touching = _touching(self.solid, blocking_radius / grid.resolution)
         if parameters.inflate:
             cost = _inflated(walls, grid.resolution, parameters)
             blocked = touching | unknown
@@ -107,7 +108,7 @@ def _inflated(
     walls: NDArray[np.bool_], resolution: float, parameters: Parameters
 ) -> NDArray[np.float64]:
     metres = _metres_to(walls, resolution)
-    beyond = np.maximum(metres - parameters.robot_radius, 0)
+    beyond = np.maximum(metres - parameters.inscribed_radius, 0)
     cost = np.floor(252 * np.exp(-parameters.cost_scaling_factor * beyond))
     return np.asarray(cost * (metres <= parameters.inflation_radius * (1 + 1e-6)))
 

@@ -50,8 +50,8 @@ def exits(costmap: Costmap, disc: DiscInCells, start: Point, limit: Limit) -> ND
     found = []
     ring = 0
     while ring - 0.5 <= farthest:
-        for k in range(_ring_length(ring)):
-            point = _ring_cell(start, ring, k)
+        for k in range(ring_length(ring)):
+            point = ring_cell(start, ring, k)
             away = distance(start, point)
             if away > farthest or not _is_free(costmap, point):
                 continue
@@ -89,12 +89,12 @@ def stand_in(
     farthest = min(tolerance, float(sum(costmap.cost.shape)))
     ring = 0
     while ring - 0.5 <= farthest and not expired(limit):
-        for k in range(_ring_length(ring)):
-            point = _ring_cell(goal, ring, k)
+        for k in range(ring_length(ring)):
+            point = ring_cell(goal, ring, k)
             if not _is_free(costmap, point) or component_at(regions, *point) != component:
                 continue
             away = distance(goal, point)
-            if away <= farthest and _no_wall_between(costmap, goal, point):
+            if away <= farthest and no_wall_between(costmap, goal, point):
                 best = point
                 farthest = away - 1e-9
             elif k % 64 == 0 and expired(limit):
@@ -104,7 +104,7 @@ def stand_in(
 
 
 @inlined
-def _no_wall_between(costmap: Costmap, goal: Point, point: Point) -> bool:
+def no_wall_between(costmap: Costmap, goal: Point, point: Point) -> bool:
     """The line may leave the solid cells that the goal is in, but enters no others."""
     code = cost_at(costmap.cost, goal)
     if code >= OBSTACLE:
@@ -119,12 +119,13 @@ def _is_free(costmap: Costmap, point: Point) -> bool:
 
 
 @inlined
-def _ring_length(ring: int) -> int:
+def ring_length(ring: int) -> int:
+    """How many cells `ring_cell` has for a ring."""
     return max(8 * ring, 1)
 
 
 @inlined
-def _ring_cell(around: Point, ring: int, k: int) -> Point:
+def ring_cell(around: Point, ring: int, k: int) -> Point:
     """The centre of cell k of those that are `ring` cells from a point's, along either axis."""
     side, along = divmod(k, max(2 * ring, 1))
     dx, dy = along - ring, -ring

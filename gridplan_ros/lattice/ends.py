@@ -1,0 +1,174 @@
+"""The poses that may stand for a query's ends, or the reason why there are none. In cells."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridplan_ros.collision.polygon import CAUTION, Rules, Space, fits, way_out_rules
+from gridplan_ros.collision.segments import distance
+from gridplan_ros.costmap.costs import COSTLIEST, OBSTACLE, UNKNOWN_COST
+from gridplan_ros.costmap.regions import Regions, component_at
+from gridplan_ros.costmap.search_map import SearchMap
+from gridplan_ros.errors import GoalOccupied, StartOccupied
+from gridplan_ros.geometry import Point, Pose
+from gridplan_ros.jit import kernel
+from gridplan_ros.lattice.moves import YAWS
+from gridplan_ros.lattice.steering import ANY_YAW
+from gridplan_ros.limits import Limit, expired
+from gridplan_ros.query import End
+from gridplan_ros.search.endpoints import no_wall_between, ring_cell, ring_length
+
+FINE_YAWS = np.arange(72) * math.tau / 72  # for a spot where few of the lattice's headings fit
+FEW_YAWS = 4
+MOST_STAND_INS = 24
+OFFSET_FACTOR = 4.0  # a stand-in's price for each cell from the goal, in the costliest cells
+
+
+class Roots(NamedTuple):
+    """An end, as searches see it."""
+
+    poses: NDArray[np.float64]  # rows of x, y, yaw and price; the cheapest comes first
+    is_exact: bool  # the body fits at the end as it was asked for
+    has_free_yaw: bool
+
+    @property
+    def best(self) -> Pose:
+        """The one to aim at. It has ANY_YAW if any will do."""
+        x, y, yaw, _ = self.poses[0].tolist()
+        return x, y, ANY_YAW if self.has_free_yaw else yaw
+
+
+def start_roots(search_map: SearchMap, space: Space, start: End) -> Roots:
+    """A tight start has one root. Without a yaw, that has the heading which overlaps least."""
+    yaws = _yaws(search_map, start)
+    fitting = _fitting_yaws(space, start.point, yaws)
+    if len(fitting):
+        return Roots(_rows(start.point, fitting, 0.0), True, start.yaw is None)
+    gaps = np.array([way_out(space, (*start.point, yaw), 0.0).least_gap for yaw in yaws.tolist()])
+    if not np.isfinite(gaps).any():
+        raise no_way_out(search_map, start)
+    best = np.where(np.isfinite(gaps), gaps, -np.inf).argmax()
+    return Roots(_rows(start.point, yaws[best : best + 1], 0.0), False, False)
+
+
+def way_out(space: Space, start: Pose, closing_in: float) -> Rules:
+    """The rules for leaving a tight start."""
+    return Rules(*_way_out(space, start, closing_in))
+
+
+@kernel
+def _way_out(
+    space: Space, start: Pose, closing_in: float
+) -> tuple[float, int, float, bool, tuple[int, int]]:
+    rules = way_out_rules(space, start, closing_in, CAUTION)
+    return rules.least_gap, rules.axle_below, rules.axle_margin, rules.outlined, rules.spared
+
+
+def goal_roots(
+    search_map: SearchMap, space: Space, goal: End, reach: tuple[int, float], limit: Limit
+) -> Roots:
+    """`reach` is the start's component, and the tolerance in cells. There may be no roots."""
+    yaws = _yaws(search_map, goal)
+    fitting = _fitting_yaws(space, goal.point, yaws)
+    if len(fitting):
+        return Roots(_rows(goal.point, fitting, 0.0), True, goal.yaw is None)
+    factor = OFFSET_FACTOR * (1 + space.costmap.penalty[COSTLIEST])
+    points = _stand_ins(space, search_map.regions, goal.point, yaws, reach, limit)
+    rows = [
+        _rows((x, y), _fitting_yaws(space, (x, y), yaws), factor * away)
+        for away, x, y in sorted(points)
+    ]
+    return Roots(np.concatenate([np.empty((0, 4)), *rows]), False, goal.yaw is None)
+
+
+def no_way_out(search_map: SearchMap, start: End) -> StartOccupied:
+    """The error for a tight start."""
+    return StartOccupied(f"{start} {_trouble(search_map, start)}, with no short way out")
+
+
+def no_stand_in(search_map: SearchMap, goal: End, tolerance: float) -> GoalOccupied:
+    """The error for a goal at which the body does not fit."""
+    return GoalOccupied(
+        f"{goal} {_trouble(search_map, goal)}, with no reachable pose within {tolerance:g} m"
+    )
+
+
+def _trouble(search_map: SearchMap, end: End) -> str:
+    places = {
+        OBSTACLE: "is on an obstacle",
+        UNKNOWN_COST: "is in unknown space (allow_unknown is false)",
+    }
+    too_near = "puts the robot's body on an obstacle, in unknown space or off the map"
+    return places.get(search_map.cost_at(end.point), too_near)
+
+
+def _yaws(search_map: SearchMap, end: End) -> NDArray[np.float64]:
+    if end.yaw is None:
+        return YAWS
+    return np.array([math.remainder(end.yaw - search_map.grid.origin[2], math.tau)])
+
+
+def _rows(point: Point, yaws: NDArray[np.float64], price: float) -> NDArray[np.float64]:
+    rows = np.empty((len(yaws), 4))
+    rows[:] = *point, 0.0, price
+    rows[:, 2] = yaws
+    return rows
+
+
+def _fitting_yaws(space: Space, point: Point, yaws: NDArray[np.float64]) -> NDArray[np.float64]:
+    fitting = _that_fit(space, point, yaws)
+    if len(yaws) > 1 and len(fitting) < FEW_YAWS:
+        return np.union1d(fitting, _that_fit(space, point, FINE_YAWS))
+    return fitting
+
+
+@kernel
+def _that_fit(space: Space, point: Point, yaws: NDArray[np.float64]) -> NDArray[np.float64]:
+    fitting = np.empty(len(yaws))
+    count = 0
+    for yaw in yaws:
+        fitting[count] = yaw
+        count += fits(space, (point[0], point[1], yaw))
+    return fitting[:count]
+
+
+@kernel
+def _stand_ins(
+    space: Space,
+    regions: Regions,
+    goal: Point,
+    yaws: NDArray[np.float64],
+    reach: tuple[int, float],
+    limit: Limit,
+) -> list[tuple[float, float, float]]:
+    """Cell centres at which the body fits, each as distance, x and y. Far ones lie wider apart.
+
+    The nearest touches something, and a vehicle may be unable to get there.
+    """
+    component, tolerance = reach
+    height, width = space.costmap.cost.shape
+    found = [(0.0, 0.0, 0.0)][:0]
+    nearest = np.inf
+    for ring in range(int(min(tolerance, height + width)) + 2):
+        if ring > nearest + 1 and len(found) >= MOST_STAND_INS:
+            break
+        for k in range(ring_length(ring)):
+            x, y = ring_cell(goal, ring, k)
+            away = distance(goal, (x, y))
+            if away > tolerance or not (0 <= x < width and 0 <= y < height):
+                continue
+            if component_at(regions, x, y) != component:
+                continue
+            apart = np.inf
+            for other in found:
+                apart = min(apart, distance((x, y), other[1:]))
+            if away >= nearest and apart < 1 + (away - nearest) / 2 + space.shape.reach / 16:
+                continue
+            if expired(limit):
+                return found
+            if len(_that_fit(space, (x, y), yaws)) and no_wall_between(space.costmap, goal, (x, y)):
+                found.append((away, x, y))
+                nearest = min(nearest, away)
+    return found

@@ -1,0 +1,279 @@
+"""Exact ways between an end of a query and the lattice. In cells.
+
+A small tree of short pieces grows from the end's *roots*, which are the poses that may stand for
+it. Curves join the tree's poses to states nearby. In the open the roots alone are enough.
+
+A *join* is a row of the state's column, row and heading, its price, its last sense, and its branch.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridplan_ros.collision.polygon import Rules, Space, fits, is_clear, search_rules
+from gridplan_ros.collision.shape import pose_at, wrapped
+from gridplan_ros.costmap.costs import COSTLIEST
+from gridplan_ros.frontier import pop, push
+from gridplan_ros.geometry import Pose
+from gridplan_ros.jit import inlined, kernel
+from gridplan_ros.lattice.moves import HEADINGS, NO_PIECE, YAWS, State, pose_of
+from gridplan_ros.lattice.steering import NOTHING, Piece, Steering
+from gridplan_ros.lattice.tracks import (
+    NO_GEARS,
+    Track,
+    backwards,
+    extended,
+    gears_around,
+    link,
+    price,
+    traced,
+)
+from gridplan_ros.limits import Limit, expired
+
+# The columns of a branch, after its x, y and yaw.
+PRICE = 3
+PARENT = 4  # -1 for a root
+LENGTH = 5  # of the piece from its parent
+TURN = 6
+RANK = 7  # branches grow in this order
+LEFT = 8  # how much longer a way out through it may be; negative once it is out
+BRANCH_COLUMNS = 9
+JOIN_COLUMNS = 6
+
+LENGTHS = (1.0, 3.0, 8.0)  # of pieces, in pitches
+BENDS = (0.0, 0.25, -0.25, 1.0, -1.0)  # their curvatures, as shares of the tightest
+SPINS = (0.08, -0.08, 0.3, -0.3, 1.0, -1.0)  # radians
+CHILDREN = 2 * len(LENGTHS) * len(BENDS) + len(SPINS)
+SAME_YAW = 0.04  # radians; branches within this and half a pitch are the same
+SEEN_BITS = 16
+MOST_TIGHT = 400  # branches of ways out
+TIGHT_FACTOR = 5.0  # on their price, so that the way out is short
+
+WIDEST_TURN = 0.6  # radians, of a join by arcs
+SPIN_REACH = 1.5  # pitches, of a join by spins
+HALF_HEADING = 0.24  # radians; some heading is this near to any yaw
+
+
+class Effort(NamedTuple):
+    """How hard to look."""
+
+    branches: int
+    joins: int  # by arcs, from each branch in each gear
+
+
+class Joiner(NamedTuple):
+    """What is the same for all of one end's branches."""
+
+    space: Space
+    steering: Steering
+    pitch: int
+    offsets: NDArray[np.int64]
+    direction: int  # 1 for a start, or -1 for a goal, from which time runs backwards
+
+
+def join_offsets(steering: Steering, pitch: int) -> NDArray[np.int64]:
+    """The nodes that a join may reach, from the one nearest to it. The nearest come first."""
+    radius = steering.gentle_radius / pitch
+    reach = math.ceil(2 * math.sqrt(radius) + WIDEST_TURN * radius / 2 + 1)
+    offsets = np.argwhere(np.ones((2 * reach + 1,) * 2)) - reach
+    away = np.hypot(*offsets.T)
+    return np.ascontiguousarray(offsets[np.argsort(away, kind="stable")][: (away <= reach).sum()])
+
+
+@kernel
+def grow(
+    joiner: Joiner, roots: NDArray[np.float64], way_out: Rules, effort: Effort, limit: Limit
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The branches and the joins. `roots` are rows of x, y, yaw and price.
+
+    `way_out` has the rules for leaving a root that is tight.
+    """
+    space, steering = joiner.space, joiner.steering
+    room = len(roots) + CHILDREN * (effort.branches + MOST_TIGHT)
+    branches = np.empty((room, BRANCH_COLUMNS))
+    heap = np.empty(room + 1, np.int64)
+    queued = count = 0
+    for k in range(len(roots)):
+        branch = branches[count]
+        branch[0], branch[1], branch[2] = pose_at(roots, k)
+        branch[PRICE], branch[PARENT], branch[LEFT] = roots[k, PRICE], -1, space.way_out
+        branch[RANK] = (roots[k, PRICE] - roots[0, PRICE]) / (4 * steering.size)
+        queued = push(heap, queued, branch[RANK], count)
+        count += 1
+
+    joins = [(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)][:0]
+    seen = np.zeros(1 << SEEN_BITS if effort.branches > len(roots) else 1, np.bool_)
+    free = tight = 0
+    while queued and free < effort.branches and tight < MOST_TIGHT and not expired(limit):
+        k, queued = pop(heap, queued)
+        key = _key(joiner.pitch, pose_at(branches, k)) % len(seen)
+        if branches[k, PARENT] >= 0 and (seen[key] or not _sprouts(joiner, branches, k, way_out)):
+            continue
+        seen[key] = True
+        if branches[k, LEFT] < 0 or fits(space, pose_at(branches, k)):
+            branches[k, LEFT] = -1.0
+            free += 1
+            _add_joins(joiner, branches, k, effort.joins, joins)
+        else:
+            tight += 1
+        for child in range(CHILDREN if free < effort.branches else 0):
+            piece = _piece(joiner, child)
+            if piece != NO_PIECE and not 0 <= branches[k, LEFT] < abs(piece[0]):
+                _bud(branches, k, count, piece)
+                queued = push(heap, queued, branches[count, RANK], count)
+                count += 1
+
+    table = np.empty((len(joins), JOIN_COLUMNS))
+    for k in range(len(joins)):
+        for column in range(JOIN_COLUMNS):
+            table[k, column] = joins[k][column]
+    return branches[:count], table
+
+
+@inlined
+def _key(pitch: int, pose: Pose) -> int:
+    column, row = int(2 * pose[0] / pitch), int(2 * pose[1] / pitch)
+    return (column * 7919 + row) * 163 + int(pose[2] % math.tau / SAME_YAW)
+
+
+@inlined
+def _piece(joiner: Joiner, child: int) -> Piece:
+    """It is NO_PIECE if the vehicle cannot drive it."""
+    steering = joiner.steering
+    if child < len(SPINS):
+        return NO_PIECE if steering.radius else (0.0, SPINS[child])
+    rest, bend = divmod(child - len(SPINS), len(BENDS))
+    is_reverse, step = divmod(rest, len(LENGTHS))
+    if is_reverse and steering.reverse_factor == np.inf:
+        return NO_PIECE
+    length = LENGTHS[step] * joiner.pitch * joiner.direction * (1 - 2 * is_reverse)
+    return length, length * BENDS[bend] / (steering.radius or 2 * steering.size)
+
+
+@inlined
+def _bud(branches: NDArray[np.float64], parent: int, k: int, piece: Piece) -> None:
+    length, turn = piece
+    x, y, yaw = pose_at(branches, parent)
+    chord = length * math.sin(turn / 2) / (turn / 2) if turn else length
+    branch = branches[k]
+    branch[0] = x + chord * math.cos(yaw + turn / 2)
+    branch[1] = y + chord * math.sin(yaw + turn / 2)
+    branch[2] = yaw + turn
+    branch[PARENT], branch[LENGTH], branch[TURN] = parent, length, turn
+    branch[RANK] = branches[parent, RANK] + 1 + abs(length) / 1000
+    branch[LEFT] = branches[parent, LEFT] - abs(length)
+
+
+@kernel
+def _piece_track(joiner: Joiner, branches: NDArray[np.float64], k: int) -> Track:
+    """From a branch's parent to it, or the other way for a goal."""
+    pieces = (branches[k, LENGTH], branches[k, TURN]), NO_PIECE, NO_PIECE
+    track = traced(pose_at(branches, int(branches[k, PARENT])), pieces, joiner.steering.spacing)
+    return track if joiner.direction > 0 else backwards(track)
+
+
+@kernel
+def _sprouts(joiner: Joiner, branches: NDArray[np.float64], k: int, way_out: Rules) -> bool:
+    """Whether a branch's piece is clear. If so it is given its price."""
+    parent = int(branches[k, PARENT])
+    is_way_out = branches[parent, LEFT] >= 0
+    track = _piece_track(joiner, branches, k)
+    if not is_clear(joiner.space, way_out if is_way_out else search_rules(joiner.space), track):
+        return False
+    cost = price(joiner.space.costmap, joiner.steering, track, _gears(joiner, branches, parent))
+    branches[k, PRICE] = branches[parent, PRICE] + cost * (TIGHT_FACTOR if is_way_out else 1.0)
+    return True
+
+
+@inlined
+def _gears(joiner: Joiner, branches: NDArray[np.float64], k: int) -> tuple[float, float]:
+    """Those round a stretch that goes on from a branch."""
+    if branches[k, PARENT] < 0:
+        return NO_GEARS
+    return (branches[k, LENGTH], 0.0) if joiner.direction > 0 else (0.0, -branches[k, LENGTH])
+
+
+@kernel
+def _add_joins(
+    joiner: Joiner,
+    branches: NDArray[np.float64],
+    k: int,
+    wanted: int,
+    joins: list[tuple[float, float, float, float, float, float]],
+) -> None:
+    steering, pitch = joiner.steering, joiner.pitch
+    pose = pose_at(branches, k)
+    cos, sin = math.cos(pose[2]), math.sin(pose[2])
+    dearest = 1 + joiner.space.costmap.penalty[COSTLIEST]
+    for gear in (1, -1):
+        factor = 1.0 if gear > 0 else steering.reverse_factor
+        side = gear * joiner.direction  # 1 if the states lie ahead of the branch
+        found = tried = 0
+        for n in range(len(joiner.offsets) if factor < np.inf else 0):
+            column = int(pose[0] / pitch) + joiner.offsets[n, 0]
+            row = int(pose[1] / pitch) + joiner.offsets[n, 1]
+            x, y, _ = pose_of(pitch, (column, row, 0))
+            along = side * (cos * (x - pose[0]) + sin * (y - pose[1]))
+            across = side * (cos * (y - pose[1]) - sin * (x - pose[0]))
+            away = math.sqrt(along * along + across * across)
+            by_spins = steering.radius == 0 and away <= SPIN_REACH * pitch
+            by_arcs = found < wanted and tried < 4 * wanted and along > -NOTHING
+            by_arcs &= 2 * steering.gentle_radius * abs(across) <= away * away + NOTHING
+            for heading in range(HEADINGS if by_spins or by_arcs else 0):
+                turn = wrapped(YAWS[heading] - pose[2])
+                if by_arcs and _arcs_may_reach(steering.gentle_radius, along, across, turn):
+                    tried += 1
+                elif not by_spins or abs(wrapped(turn - math.atan2(across, along))) > HALF_HEADING:
+                    continue
+                below = (1.5 * away * factor + steering.cusp_cost) * dearest
+                below += math.tau * steering.spin_cost * by_spins
+                track, cost = _link(joiner, branches, k, (column, row, heading), below)
+                if len(track):
+                    found += not by_spins
+                    cost += branches[k, PRICE]
+                    sense = _sense_at_the_lattice(track, joiner.direction)
+                    joins.append((float(column), float(row), float(heading), cost, sense, float(k)))
+
+
+@inlined
+def _arcs_may_reach(radius: float, along: float, across: float, turn: float) -> bool:
+    """Whether two arcs can make this offset and turn, as far as small angles tell."""
+    spare = along * along + across * across - (radius * turn) ** 2
+    off_one_arc = abs(across - along * math.tan(turn / 2)) if abs(turn) <= WIDEST_TURN else np.inf
+    return bool(4 * radius * off_one_arc <= spare + NOTHING)
+
+
+@inlined
+def _sense_at_the_lattice(track: Track, direction: int) -> float:
+    if direction > 0:
+        return float(np.sign(gears_around(track, len(track) - 1, len(track))[0]))
+    return float(-np.sign(gears_around(track, 0, 0)[1]))
+
+
+@kernel
+def _link(
+    joiner: Joiner, branches: NDArray[np.float64], k: int, state: State, below: float
+) -> tuple[Track, float]:
+    ends = pose_at(branches, k), pose_of(joiner.pitch, state)
+    ends = ends if joiner.direction > 0 else (ends[1], ends[0])
+    return link(joiner.space, joiner.steering, ends, _gears(joiner, branches, k), below)
+
+
+@kernel
+def track_of_join(
+    joiner: Joiner, branches: NDArray[np.float64], joins: NDArray[np.float64], state: State
+) -> Track:
+    """The poses of the cheapest join to a state: from the start to it, or from it to the goal."""
+    k = -1
+    least = np.inf
+    for n in range(len(joins)):
+        if (int(joins[n, 0]), int(joins[n, 1]), int(joins[n, 2])) == state and joins[n, 3] < least:
+            k, least = int(joins[n, 5]), joins[n, 3]
+    track, _ = _link(joiner, branches, k, state, np.inf)
+    while branches[k, PARENT] >= 0:
+        piece = _piece_track(joiner, branches, k)
+        track = extended(piece, track) if joiner.direction > 0 else extended(track, piece)
+        k = int(branches[k, PARENT])
+    return track

@@ -1,0 +1,128 @@
+"""One robot's lattice on a map of one size, with the tiles that it has worked out so far."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridplan_ros.collision.clear_cells import free_cells
+from gridplan_ros.collision.polygon import Space
+from gridplan_ros.collision.shape import Shape, disc_shape
+from gridplan_ros.costmap.regions import Index
+from gridplan_ros.costmap.search_map import SearchMap
+from gridplan_ros.lattice.edges import COARSE, EDGES, coarse_graph
+from gridplan_ros.lattice.fit import FIT_TILE, Dilation, dilation_of, make_fit_tile
+from gridplan_ros.lattice.joins import join_offsets
+from gridplan_ros.lattice.masks import swept_runs
+from gridplan_ros.lattice.moves import HEADINGS, NO_PIECE, YAWS, move_table, primitives_of
+from gridplan_ros.lattice.rater import MoveRater, RaterInput, correct, decoded, window_of
+from gridplan_ros.lattice.rates import RATE_TILE, RateFormula, make_rate_tile
+from gridplan_ros.lattice.steering import Steering
+from gridplan_ros.lattice.tiles import TileCache, Tiles
+from gridplan_ros.lattice.tracks import traced
+
+
+class Lattice:
+    """Threads may share it."""
+
+    def __init__(
+        self,
+        space: Space,
+        steering: Steering,
+        pitch: int,
+        formula: RateFormula,
+        rater: MoveRater | None = None,
+    ) -> None:
+        self.steering = steering
+        self.pitch = pitch
+        self.formula = formula
+        self.rater = rater
+        self.primitives = primitives_of(steering, pitch)
+        self.moves = move_table(self.primitives, steering, pitch)
+        self.pieces = np.array([primitive.pieces for primitive in self.primitives])
+        self.coarse = coarse_graph(self.primitives, steering, pitch)
+        self.join_offsets = join_offsets(steering, pitch)
+        self.body = self._dilation(space.shape, space.outlined)
+        self.axle = self._dilation(disc_shape(0.0), False)
+
+        shape = space.costmap.cost.shape
+        self.nodes = -(-shape[1] // pitch), -(-shape[0] // pitch)  # columns and rows
+        seen = 0 if rater is None else (rater.size - RATE_TILE) // 2
+        self.rate_margin = max(self.coarse.reach + 1, seen) * COARSE  # nodes
+        fit_tile = np.empty((HEADINGS + len(self.primitives), FIT_TILE), np.uint64)
+        fit_margin = self.body.margin * pitch
+        self.fit_cache = TileCache(shape, FIT_TILE * pitch, fit_margin, fit_tile)
+        rate_tile = np.empty((EDGES, RATE_TILE, RATE_TILE), np.uint16)
+        rate_margin = fit_margin + self.rate_margin * pitch
+        self.rate_cache = TileCache(shape, RATE_TILE * COARSE * pitch, rate_margin, rate_tile)
+
+    def _dilation(self, shape: Shape, outlined: bool) -> Dilation:
+        standing = [(heading, (NO_PIECE,) * 3) for heading in range(HEADINGS)]
+        moving = [(primitive.heading, primitive.pieces) for primitive in self.primitives]
+        tracks = [
+            traced((0.5, 0.5, float(YAWS[heading])), pieces, self.steering.spacing)
+            for heading, pieces in standing + moving
+        ]
+        return dilation_of([swept_runs(shape, track, outlined) for track in tracks], self.pitch)
+
+
+class LatticeMap:
+    """A lattice on one version of the map. It makes each tile when that is first asked for."""
+
+    def __init__(self, lattice: Lattice, search_map: SearchMap, space: Space) -> None:
+        self.lattice = lattice
+        self.space = space
+        self._free = free_cells(search_map)
+        self._fit = lattice.fit_cache.shelf(search_map)
+        self._rates = lattice.rate_cache.shelf(search_map)
+
+    def fit(self, wanted: Iterable[Index] = ()) -> Tiles:
+        """The fit tiles, with these among them."""
+        return self._fit.fill(wanted, self._make_fit_tile)
+
+    def rates(self, wanted: Iterable[Index] = ()) -> Tiles:
+        """The rate tiles, with these among them."""
+        return self._rates.fill(wanted, self._make_rate_tile)
+
+    def rater_input(self, tile: Index, size: int) -> RaterInput:
+        """What a rater of this size is shown for a rate tile."""
+        lattice = self.lattice
+        fit = self._fit_around(tile, max(lattice.rate_margin, (size - RATE_TILE) // 2 * COARSE))
+        rates = np.empty((EDGES, RATE_TILE, RATE_TILE), np.uint16)
+        self._rate_by_formula(rates, tile, fit)
+        return self._shown(rates, tile, fit, size)
+
+    def _make_fit_tile(self, tile: Index, planes: NDArray[Any]) -> None:
+        lattice = self.lattice
+        make_fit_tile(planes, tile, (lattice.body, self.space.clear), (lattice.axle, self._free))
+
+    def _make_rate_tile(self, tile: Index, rates: NDArray[Any]) -> None:
+        fit = self._fit_around(tile, self.lattice.rate_margin)
+        self._rate_by_formula(rates, tile, fit)
+        rater = self.lattice.rater
+        if rater is not None:
+            correct(rates, rater.factors(self._shown(rates, tile, fit, rater.size)))
+
+    def _rate_by_formula(self, rates: NDArray[Any], tile: Index, fit: Tiles) -> None:
+        lattice = self.lattice
+        graph = lattice.coarse, lattice.pitch
+        make_rate_tile(rates, tile, fit, graph, self.space.costmap, lattice.formula)
+
+    def _shown(self, rates: NDArray[Any], tile: Index, fit: Tiles, size: int) -> RaterInput:
+        pitch, steering = self.lattice.pitch, self.lattice.steering
+        bits, cost = window_of(fit, self.space.costmap, pitch, tile, size)
+        radius = steering.radius / (COARSE * pitch)
+        return RaterInput(bits, cost, decoded(rates), radius, steering.reverse_factor)
+
+    def _fit_around(self, tile: Index, margin: int) -> Tiles:
+        nodes = RATE_TILE * COARSE
+        columns, rows = (
+            range(
+                max(index * nodes - margin, 0) // FIT_TILE,
+                (min((index + 1) * nodes + margin, count) - 1) // FIT_TILE + 1,
+            )
+            for index, count in zip(tile, self.lattice.nodes, strict=True)
+        )
+        return self.fit(itertools.product(columns, rows))

@@ -1,0 +1,247 @@
+"""The `PathSearch` for a vehicle."""
+
+import math
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridplan_ros.collision.disc import DiscInCells
+from gridplan_ros.collision.polygon import Polygon, Rules, Space, poses_on_grid
+from gridplan_ros.collision.segments import running_cost
+from gridplan_ros.costmap.search_map import SearchMap
+from gridplan_ros.errors import NoPath, PlanningError
+from gridplan_ros.geometry import Point
+from gridplan_ros.guide.cost_to_go import CostToGo
+from gridplan_ros.lattice.attempts import ATTEMPTS, Attempts, DiscPath, Weights, Workspace, tree_of
+from gridplan_ros.lattice.ends import (
+    Roots,
+    goal_roots,
+    no_stand_in,
+    no_way_out,
+    start_roots,
+    way_out,
+)
+from gridplan_ros.lattice.follow import followed, in_the_open
+from gridplan_ros.lattice.lattice import Lattice, LatticeMap
+from gridplan_ros.lattice.moves import least_pitch, node_cell, usual_pitch
+from gridplan_ros.lattice.rater import MoveRater
+from gridplan_ros.lattice.rates import RateFormula
+from gridplan_ros.lattice.rejoin import rejoined
+from gridplan_ros.lattice.smoothing import smoothed, with_spins_merged
+from gridplan_ros.lattice.steering import Steering, steering_of
+from gridplan_ros.lattice.tracks import NO_GEARS, YAW, Track, price
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.recent import Recent
+from gridplan_ros.search.cell_path import CellSearch
+from gridplan_ros.search.disc_search import MOST_POSES
+from gridplan_ros.search.path_search import FoundPath, Request
+from gridplan_ros.search.rejoin import SAME_GOAL
+from gridplan_ros.search.smoothing import smooth
+from gridplan_ros.search.workspace import WorkspacePool
+
+# A track along the disc's path is taken if it is within these factors of that path's cost.
+BEFORE_SMOOTHING = 1.08
+AFTER_SMOOTHING = 1.02
+POINT = DiscInCells(0.0, 0.0, 0.0)
+
+
+class _Trip(NamedTuple):
+    """A request, with what has been worked out about it."""
+
+    request: Request
+    space: Space
+    steering: Steering
+    ends: tuple[Roots, Roots]
+    way_out: Rules
+
+    @property
+    def free_yaws(self) -> tuple[bool, bool]:
+        return self.ends[0].has_free_yaw, self.ends[1].has_free_yaw
+
+
+class LatticeSearch:
+    """Tries one curve, then the disc's path, then the lattice, and smooths what it finds."""
+
+    def __init__(
+        self, parameters: Parameters, cost_to_go: CostToGo | None, rater: MoveRater | None = None
+    ) -> None:
+        self.body = Polygon(parameters)
+        self._parameters = parameters
+        self._cost_to_go = cost_to_go
+        self._rater = rater
+        guide_weight = 0.0 if cost_to_go is None else parameters.guide_weight
+        self._weights = Weights(guide_weight, parameters.heuristic_weight)
+        self._lattices: Recent[Lattice] = Recent(2)
+        self._disc_workspaces = WorkspacePool()
+        self._idle: list[tuple[Hashable, Workspace]] = []
+
+    def lattice_map(self, search_map: SearchMap, pitch: int | None = None) -> LatticeMap:
+        """The lattice on a map, at the robot's usual pitch unless another is given."""
+        space = self.body.space(search_map)
+        resolution = search_map.grid.resolution
+        steering = steering_of(self._parameters, space.shape, resolution)
+        pitch = pitch or usual_pitch(space.shape, steering, resolution)
+        key = space.costmap.cost.shape, resolution, pitch
+        lattice = self._lattices.get(key)
+        if lattice is None:
+            lattice = Lattice(space, steering, pitch, RateFormula(), self._rater)
+            self._lattices.put(key, lattice)
+        return LatticeMap(lattice, search_map, space)
+
+    def find(self, request: Request) -> FoundPath:
+        """See `PathSearch`."""
+        search_map, query, tolerance, _, stats, watch = request
+        resolution = search_map.grid.resolution
+        space = self.body.space(search_map)
+        start = start_roots(search_map, space, query.start)
+        rules, source = self._source(request, space, start)
+        component = search_map.component_at(source)
+        reach = component, tolerance / resolution
+        goal = goal_roots(search_map, space, query.goal, reach, watch.limit)
+        stats.lattice_ms += watch.lap_ms()
+
+        steering = steering_of(self._parameters, space.shape, resolution)
+        trip = _Trip(request, space, steering, (start, goal), rules)
+        is_joined = len(goal.poses) and search_map.component_at(goal.best[:2]) == component
+        track = self._track(trip, source) if is_joined else None
+        if track is None and not goal.is_exact:
+            raise no_stand_in(search_map, query.goal, tolerance)
+        if track is None:
+            raise NoPath(
+                f"no way that the robot can drive leads from {query.start} to {query.goal}"
+            )
+        poses = _in_the_map(request, _steadied(trip, track), goal.is_exact)
+        stats.smooth_ms += watch.lap_ms()
+        return FoundPath(poses, not goal.is_exact)
+
+    def _source(self, request: Request, space: Space, start: Roots) -> tuple[Rules, Point]:
+        """The rules for leaving the start, and a point in a free cell that it leads to."""
+        x, y, yaw, _ = start.poses[0].tolist()
+        if start.is_exact:
+            return way_out(space, (x, y, yaw), 0.0), (x, y)
+        lattice_map = self.lattice_map(request.search_map)
+        for closing_in in (0.0, space.closing_in):
+            rules = way_out(space, (x, y, yaw), closing_in)
+            joins = tree_of(lattice_map, start, 1, (rules, ATTEMPTS[0].effort), request.watch).joins
+            request.stats.lattice_ms += request.watch.lap_ms()
+            if len(joins):
+                nodes = joins[joins[:, 3].argmin(), :2].astype(int).tolist()
+                x, y = (node_cell(lattice_map.lattice.pitch, node) + 0.5 for node in nodes)
+                return rules, (x, y)
+        raise no_way_out(request.search_map, request.query.start)
+
+    def _track(self, trip: _Trip, source: Point) -> Track | None:
+        request, space, steering, (start, goal), _ = trip
+        if math.dist(source, goal.best[:2]) > MOST_POSES * steering.spacing:
+            raise PlanningError(
+                f"the path would have over {MOST_POSES:,} poses; raise pose_spacing"
+            )
+        if start.is_exact:
+            track = in_the_open(space, steering, (start.best, goal.best))
+            if len(track):
+                return with_spins_merged(track)
+        disc_path = self._disc_path(request, source, goal.best[:2])
+        if start.is_exact:
+            found = _along(trip, disc_path)
+            request.stats.smooth_ms += request.watch.lap_ms()
+            if found is not None:
+                return found
+        usual = usual_pitch(space.shape, steering, request.search_map.grid.resolution)
+        finer = max(usual // 2, least_pitch(space.shape, steering))
+        for pitch in dict.fromkeys((usual, finer)):
+            found = self._on_the_lattice(trip, disc_path, pitch)
+            if found is not None:
+                return smoothed(space, steering, found, trip.free_yaws, request.watch.limit)
+        return None
+
+    def _disc_path(self, request: Request, source: Point, target: Point) -> DiscPath:
+        search_map, _, _, _, stats, watch = request
+        with self._disc_workspaces.borrow(search_map.regions) as workspace:
+            centres, _ = CellSearch(
+                search_map,
+                (source, target),
+                self._parameters,
+                self._cost_to_go,
+                workspace,
+                stats,
+                watch,
+            ).run()
+        points = np.concatenate([[source], centres, [target]])
+        corners = smooth(search_map.costmap, POINT, points, watch.limit)
+        stats.smooth_ms += watch.lap_ms()
+        return DiscPath(corners, running_cost(search_map.costmap, corners))
+
+    def _on_the_lattice(self, trip: _Trip, disc_path: DiscPath, pitch: int) -> Track | None:
+        request = trip.request
+        lattice_map = self.lattice_map(request.search_map, pitch)
+        nodes = lattice_map.lattice.nodes
+        try:
+            fits_nodes, workspace = self._idle.pop()
+        except IndexError:
+            fits_nodes = None
+        if fits_nodes != nodes:
+            workspace = Workspace.for_nodes(nodes)
+        track = Attempts(
+            lattice_map,
+            trip.ends,
+            trip.way_out,
+            disc_path,
+            self._weights,
+            workspace,
+            request.stats,
+            request.watch,
+        ).run()
+        if workspace.is_small:
+            self._idle.append((nodes, workspace))
+        if track is not None:
+            cells = running_cost(trip.space.costmap, track)[-1]
+            request.stats.unsmoothed_cost = float(cells) * request.search_map.grid.resolution
+        return track
+
+
+def _along(trip: _Trip, disc_path: DiscPath) -> Track | None:
+    """A track that follows the disc's path, if there is one that the lattice could hardly beat."""
+    request, space, steering, (start, goal), _ = trip
+    limit = request.watch.limit
+    disc_cost = disc_path.costs[-1]
+    turning = 0.0 if steering.radius else math.tau * steering.spin_cost
+    slack = (BEFORE_SMOOTHING - 1) * disc_cost + turning
+    track = followed(space, steering, (start.best, goal.best), disc_path, slack, limit)
+    if not len(track):
+        return None
+    track = smoothed(space, steering, track, trip.free_yaws, limit)
+    most = AFTER_SMOOTHING * disc_cost + turning
+    return track if price(space.costmap, steering, track, NO_GEARS) <= most else None
+
+
+def _steadied(trip: _Trip, fresh: Track) -> Track:
+    """The previous plan's route, if it is still about as good as the fresh one."""
+    search_map, _, _, previous, stats, _ = trip.request
+    if previous is None or not len(previous.poses) or not np.isfinite(previous.poses).all():
+        return fresh
+    earlier = poses_on_grid(search_map, previous.poses)
+    if math.dist(earlier[-1, :2], fresh[-1, :2]) * search_map.grid.resolution > SAME_GOAL:
+        return fresh
+    kept = rejoined(trip.space, trip.steering, earlier, fresh, trip.free_yaws)
+    stats.kept_previous = len(kept) > 0
+    return with_spins_merged(kept) if stats.kept_previous else fresh
+
+
+def _in_the_map(request: Request, track: Track, reaches_goal: bool) -> NDArray[np.float64]:
+    """The poses in the map's frame, with the ends exactly as they were asked for."""
+    grid = request.search_map.grid
+    start, goal = request.query
+    poses = np.empty((len(track), 3))
+    poses[:, :2] = grid.to_metres(track[:, :2])
+    yaws = track[:, YAW] + grid.origin[2]
+    poses[:, 2] = yaws - math.tau * np.rint(yaws / math.tau)
+    if reaches_goal:
+        poses[-1, :2] = goal.position
+    if goal.yaw is not None:
+        poses[-1, 2] = goal.yaw
+    poses[0, :2] = start.position
+    if start.yaw is not None:
+        poses[0, 2] = start.yaw
+    return poses
