@@ -13,8 +13,11 @@ from gridplan_ros.progress import ahead
 from gridplan_ros.trip import Trip
 
 
-def warm_up(tell: Callable[[str], object]) -> None:
-    """Load the kernels from their cache, or `tell` the user and compile them."""
+def warm_up(tell: Callable[[str], object], vehicles: bool = False) -> None:
+    """Load the kernels from their cache, or `tell` the user and compile them.
+
+    Those for a footprint or a turning radius are left out, unless `vehicles` is true.
+    """
     compiling = "Compiling the planner's kernels. This takes about half a minute,"
     if CACHE_FOLDER is None:
         tell(f"{compiling} at every start until NUMBA_CACHE_DIR names a folder that is writable.")
@@ -39,6 +42,10 @@ def warm_up(tell: Callable[[str], object]) -> None:
     trip.follow(planner, (1.1, 1.0))
     planner.plan((20.0, 5.0), (21.0, 6.0))
     _is_compiled()
+    if vehicles:
+        from gridplan_ros.lattice.warm_up import warm_up_vehicles
+
+        warm_up_vehicles(tell)
 
 
 def _warm_up_long_detours() -> None:

@@ -65,6 +65,9 @@ ROUGH_BEYOND = 4.0  # and one wider than this by whole blocks
 DEEPEST = 0.4  # of the body's width. A start that overlaps more could leave through a wall.
 DEPTH_ERROR = 0.3  # of `cell_gap`
 NO_CELL = (-BLOCK - 1, -BLOCK - 1)
+NO_OUTLINE = np.False_  # typed, or numba would compile its callees once more for the constant
+
+Flag = bool | np.bool_
 
 
 class Space(NamedTuple):
@@ -82,9 +85,9 @@ class Rules(NamedTuple):
     """What a stretch of path has to keep to."""
 
     least_gap: float
-    axle_below: int  # the least cost of a cell that the axle keeps out of
+    axle_below: np.int64  # the least cost of a cell that the axle keeps out of
     axle_margin: float
-    outlined: bool
+    outlined: Flag
     spared: Index  # a solid cell that does not count
 
 
@@ -132,7 +135,7 @@ def poses_on_grid(search_map: SearchMap, poses: NDArray[np.float64]) -> NDArray[
 
 @kernel
 def _safe_cost(space: Space, poses: NDArray[np.float64]) -> float:
-    strict = Rules(0.0, np.int64(OVERHANG), 0.0, False, NO_CELL)
+    strict = Rules(0.0, np.int64(OVERHANG), 0.0, NO_OUTLINE, NO_CELL)
     start = pose_at(poses, 0)
     if not on_map(space.costmap.cost, start[:2]):
         return np.inf
@@ -165,10 +168,10 @@ def way_out_rules(space: Space, start: Pose, closing_in: float, caution: float) 
     """
     frame = frame_of(start)
     spared = NO_CELL
-    gap, nearest = _gap(space, frame, -np.inf, False, spared)
+    gap, nearest = _gap(space, frame, -np.inf, NO_OUTLINE, spared)
     if gap < 0 and _is_lone(space.clear, nearest):
         spared = nearest
-        gap, _ = _gap(space, frame, -np.inf, False, spared)
+        gap, _ = _gap(space, frame, -np.inf, NO_OUTLINE, spared)
     if gap < -DEEPEST * space.shape.width - HALF_DIAGONAL:
         least_gap = np.inf
     elif gap < 0:
@@ -178,7 +181,7 @@ def way_out_rules(space: Space, start: Pose, closing_in: float, caution: float) 
     else:
         least_gap = caution
     is_on_solid = not is_set(space.clear, int(start[0]), int(start[1]))
-    return Rules(least_gap, NEVER if is_on_solid else AT_SOLID, 0.0, False, spared)
+    return Rules(least_gap, NEVER if is_on_solid else AT_SOLID, 0.0, NO_OUTLINE, spared)
 
 
 @inlined
@@ -201,10 +204,16 @@ def fits(space: Space, pose: Pose) -> bool:
 
 
 @leaf
+def gap_at(space: Space, pose: Pose) -> float:
+    """A lower bound on the gap to solid cells, which is exact when it is small."""
+    return _gap(space, frame_of(pose), -np.inf, NO_OUTLINE, NO_CELL)[0]
+
+
+@leaf
 def is_clear(space: Space, rules: Rules, poses: NDArray[np.float64]) -> bool:
     """Whether the body keeps to the rules at these poses, and all the way between them."""
     a = pose_at(poses, 0)
-    room = _room(space, rules, a, False)  # how far any point of the body can move from here
+    room = _room(space, rules, a, NO_OUTLINE)  # how far any point of the body can move from here
     if room < 0:
         return False
     for k in range(min(len(poses) - 1, 1), len(poses)):
@@ -214,7 +223,7 @@ def is_clear(space: Space, rules: Rules, poses: NDArray[np.float64]) -> bool:
         whole = left = motion(space.shape, a, b)
         while room + STEP < left:
             left -= room + STEP
-            room = _room(space, rules, pose_between(a, b, 1 - left / whole), False)
+            room = _room(space, rules, pose_between(a, b, 1 - left / whole), NO_OUTLINE)
             if room < 0:
                 return False
         room -= left
@@ -232,14 +241,14 @@ def _axle_is_clear(costmap: Costmap, rules: Rules, a: Pose, b: Pose) -> bool:
 
 
 @inlined
-def _room(space: Space, rules: Rules, pose: Pose, outlined: bool) -> float:
+def _room(space: Space, rules: Rules, pose: Pose, outlined: Flag) -> float:
     gap, _ = _gap(space, frame_of(pose), rules.least_gap, outlined, rules.spared)
     return gap - rules.least_gap
 
 
 @leaf
 def _gap(
-    space: Space, frame: Frame, give_up: float, outlined: bool, spared: Index
+    space: Space, frame: Frame, give_up: float, outlined: Flag, spared: Index
 ) -> tuple[float, Index]:
     """A lower bound on the gap to solid cells that is exact when small, and the cell that it is to.
 

@@ -109,11 +109,11 @@ class SweepOracle:
             self._rim, around, output_type="ndarray"
         )
         cells = self._rim.data[near["j"]] @ np.array([1, 1j])
-        hit[near["i"][self._overlaps(corners[near["i"]] - cells[:, None], half)]] = True
+        hit[near["i"][self.overlaps(corners[near["i"]] - cells[:, None], half)]] = True
         return hit
 
-    def _overlaps(self, corners: NDArray[np.complex128], half: float) -> NDArray[np.bool_]:
-        """Whether each polygon, a row of corners, overlaps the square about the origin."""
+    def overlaps(self, corners: NDArray[np.complex128], half: float) -> NDArray[np.bool_]:
+        """Whether each polygon, a row of corners, overlaps the square `half` about the origin."""
         if self._radius or corners.shape[1] == 1:
             x, y = (np.maximum(abs(axis[:, 0]) - half, 0) for axis in (corners.real, corners.imag))
             return np.asarray(np.hypot(x, y) <= self._radius)

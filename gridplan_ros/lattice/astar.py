@@ -12,7 +12,7 @@ from gridplan_ros.geometry import Point
 from gridplan_ros.jit import inlined, kernel
 from gridplan_ros.lattice.edges import COARSE
 from gridplan_ros.lattice.fit import FIT_SHIFT, fit_bit, fit_slot
-from gridplan_ros.lattice.moves import HEADINGS, Moves, State, node_cell, pose_of
+from gridplan_ros.lattice.moves import HEADINGS, Moves, State, end_of, node_cell, pose_of
 from gridplan_ros.lattice.states import (
     EXHAUSTED,
     EXPANDED,
@@ -75,9 +75,9 @@ def seed(states: States, graph: Graph, order: Order, joins: NDArray[np.float64])
 
 
 @kernel
-def best_meeting(states: States, other: States, joins: NDArray[np.float64]) -> int:
+def best_meeting(states: States, other: States, joins: NDArray[np.float64]) -> np.int64:
     """The number of the joined state on the cheapest path that is already whole, or -1."""
-    best = -1
+    best = np.int64(-1)
     least = np.inf
     for k in range(len(joins)):
         state = int(joins[k, 0]), int(joins[k, 1]), int(joins[k, 2])
@@ -111,7 +111,7 @@ def search(
             is_reverse = move["sense"] != graph.direction and move["length"] > 0
             if is_reverse and steering.reverse_factor == np.inf:
                 continue
-            to = x + move["dx"], y + move["dy"], np.int64(move["heading"])
+            to = end_of(move, x, y)
             column, row = (x, y) if move["sense"] > 0 else to[:2]
             if not has_tile(fit, column >> FIT_SHIFT, row >> FIT_SHIFT):
                 continue

@@ -115,8 +115,8 @@ def tree_of(
     lattice = lattice_map.lattice
     rules, effort = way
     count = len(roots.poses)
-    if direction > 0 and not roots.is_exact:
-        effort = Effort(max(effort.branches, ATTEMPTS[1].effort.branches), effort.joins)
+    if not roots.is_exact:
+        effort = Effort(max(effort.branches, ATTEMPTS[1].effort.branches + count), effort.joins)
     elif effort.branches < count:
         effort = Effort(count, 1)
     joiner = Joiner(
@@ -162,7 +162,7 @@ class Attempts:
         memory.back, outcome = self._searched(
             memory.back, goal, order, memory.wave, attempt.from_goal
         )
-        meeting = best_meeting(memory.forward, memory.back, start.joins)
+        meeting = int(best_meeting(memory.forward, memory.back, start.joins))
         if meeting >= 0 or outcome[0] == EXHAUSTED:
             return meeting
 

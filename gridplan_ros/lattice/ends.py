@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.collision.polygon import CAUTION, Rules, Space, fits, way_out_rules
+from gridplan_ros.collision.polygon import CAUTION, Flag, Rules, Space, fits, way_out_rules
 from gridplan_ros.collision.segments import distance
 from gridplan_ros.costmap.costs import COSTLIEST, OBSTACLE, UNKNOWN_COST
 from gridplan_ros.costmap.regions import Regions, component_at
@@ -61,7 +61,7 @@ def way_out(space: Space, start: Pose, closing_in: float) -> Rules:
 @kernel
 def _way_out(
     space: Space, start: Pose, closing_in: float
-) -> tuple[float, int, float, bool, tuple[int, int]]:
+) -> tuple[float, np.int64, float, Flag, tuple[int, int]]:
     rules = way_out_rules(space, start, closing_in, CAUTION)
     return rules.least_gap, rules.axle_below, rules.axle_margin, rules.outlined, rules.spared
 
@@ -120,7 +120,7 @@ def _rows(point: Point, yaws: NDArray[np.float64], price: float) -> NDArray[np.f
 def _fitting_yaws(space: Space, point: Point, yaws: NDArray[np.float64]) -> NDArray[np.float64]:
     fitting = _that_fit(space, point, yaws)
     if len(yaws) > 1 and len(fitting) < FEW_YAWS:
-        return np.union1d(fitting, _that_fit(space, point, FINE_YAWS))
+        fitting = np.union1d(fitting, _that_fit(space, point, FINE_YAWS))
     return fitting
 
 

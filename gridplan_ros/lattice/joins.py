@@ -12,7 +12,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.collision.polygon import Rules, Space, fits, is_clear, search_rules
+from gridplan_ros.collision.polygon import (
+    CAUTION,
+    HORIZON,
+    Rules,
+    Space,
+    fits,
+    gap_at,
+    is_clear,
+    search_rules,
+)
 from gridplan_ros.collision.shape import pose_at, wrapped
 from gridplan_ros.costmap.costs import COSTLIEST
 from gridplan_ros.frontier import pop, push
@@ -37,16 +46,17 @@ PRICE = 3
 PARENT = 4  # -1 for a root
 LENGTH = 5  # of the piece from its parent
 TURN = 6
-RANK = 7  # branches grow in this order
+DEPTH = 7  # pieces from its root, and more for a dear root
 LEFT = 8  # how much longer a way out through it may be; negative once it is out
 BRANCH_COLUMNS = 9
 JOIN_COLUMNS = 6
 
 LENGTHS = (1.0, 3.0, 8.0)  # of pieces, in pitches
-BENDS = (0.0, 0.25, -0.25, 1.0, -1.0)  # their curvatures, as shares of the tightest
+BENDS = (0.0, 0.06, -0.06, 0.25, -0.25, 1.0, -1.0)  # their curvatures, as shares of the tightest
 SPINS = (0.08, -0.08, 0.3, -0.3, 1.0, -1.0)  # radians
 CHILDREN = 2 * len(LENGTHS) * len(BENDS) + len(SPINS)
-SAME_YAW = 0.04  # radians; branches within this and half a pitch are the same
+SAME_YAW = 0.015  # radians; branches within this and half a pitch are the same
+ROOM_SEEKING = 3.0  # pieces by which a branch grows sooner, if it has e times the room
 SEEN_BITS = 16
 MOST_TIGHT = 400  # branches of ways out
 TIGHT_FACTOR = 5.0  # on their price, so that the way out is short
@@ -99,8 +109,8 @@ def grow(
         branch = branches[count]
         branch[0], branch[1], branch[2] = pose_at(roots, k)
         branch[PRICE], branch[PARENT], branch[LEFT] = roots[k, PRICE], -1, space.way_out
-        branch[RANK] = (roots[k, PRICE] - roots[0, PRICE]) / (4 * steering.size)
-        queued = push(heap, queued, branch[RANK], count)
+        branch[DEPTH] = (roots[k, PRICE] - roots[0, PRICE]) / (4 * steering.size)
+        queued = push(heap, queued, branch[DEPTH] / MOST_TIGHT, count)
         count += 1
 
     joins = [(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)][:0]
@@ -118,11 +128,14 @@ def grow(
             _add_joins(joiner, branches, k, effort.joins, joins)
         else:
             tight += 1
+        cramped = ROOM_SEEKING * math.log(
+            HORIZON / max(gap_at(space, pose_at(branches, k)), CAUTION)
+        )
         for child in range(CHILDREN if free < effort.branches else 0):
             piece = _piece(joiner, child)
             if piece != NO_PIECE and not 0 <= branches[k, LEFT] < abs(piece[0]):
                 _bud(branches, k, count, piece)
-                queued = push(heap, queued, branches[count, RANK], count)
+                queued = push(heap, queued, branches[count, DEPTH] + cramped, count)
                 count += 1
 
     table = np.empty((len(joins), JOIN_COLUMNS))
@@ -162,7 +175,7 @@ def _bud(branches: NDArray[np.float64], parent: int, k: int, piece: Piece) -> No
     branch[1] = y + chord * math.sin(yaw + turn / 2)
     branch[2] = yaw + turn
     branch[PARENT], branch[LENGTH], branch[TURN] = parent, length, turn
-    branch[RANK] = branches[parent, RANK] + 1 + abs(length) / 1000
+    branch[DEPTH] = branches[parent, DEPTH] + 1 + abs(length) / 1000  # the shortest first
     branch[LEFT] = branches[parent, LEFT] - abs(length)
 
 

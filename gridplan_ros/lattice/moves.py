@@ -5,7 +5,7 @@ is a way forwards from a state to another, and a *move* follows one in either di
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,6 +90,13 @@ def pose_of(pitch: int, state: State) -> Pose:
     return node_cell(pitch, state[0]) + 0.5, node_cell(pitch, state[1]) + 0.5, YAWS[state[2]]
 
 
+@inlined
+def end_of(move: np.void, x: int, y: int) -> State:
+    """Where a move from a node leads."""
+    heading: Any = np.int64(move["heading"])
+    return x + move["dx"], y + move["dy"], heading
+
+
 def primitives_of(steering: Steering, pitch: int) -> list[Primitive]:
     """Heading by heading, in the order of TURNS."""
     turns = TURNS if steering.radius else SPINNING_TURNS
@@ -102,12 +109,12 @@ def primitives_of(steering: Steering, pitch: int) -> list[Primitive]:
 
 def _primitive(first: int, last: int, radius: float, pitch: int) -> Primitive:
     """The shortest of a line, an arc as wide as fits, and a line."""
-    before, after = complex(DIRECTIONS[first]), complex(DIRECTIONS[last])
+    before = complex(DIRECTIONS[first])
     turn = math.remainder(YAWS[last] - YAWS[first], math.tau)
     if first == last:
         line = abs(before) * pitch, 0.0
         return Primitive(
-            first, (round(before.real), round(before.imag), last), (line, *[NO_PIECE] * 2)
+            first, (round(before.real), round(before.imag), last), (line, NO_PIECE, NO_PIECE)
         )
     if not radius:
         return Primitive(first, (0, 0, last), (NO_PIECE, (0.0, turn), NO_PIECE))

@@ -1,4 +1,4 @@
-"""Data that is worked out for a square of the map when first needed, and kept until that changes."""
+"""Data that is worked out for a square of the map when needed, and kept until that changes."""
 
 import threading
 from collections.abc import Callable, Iterable

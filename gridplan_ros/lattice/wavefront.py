@@ -11,7 +11,7 @@ from gridplan_ros.frontier import NODE_BITS, pop, push
 from gridplan_ros.geometry import Point
 from gridplan_ros.jit import inlined, kernel
 from gridplan_ros.lattice.edges import COARSE, COARSE_HEADINGS
-from gridplan_ros.lattice.moves import Moves, State
+from gridplan_ros.lattice.moves import Moves, State, end_of
 from gridplan_ros.lattice.rates import CLOSED, RATE_SHIFT, RATE_TILE, RATE_UNIT
 from gridplan_ros.lattice.states import (
     EXHAUSTED,
@@ -102,7 +102,7 @@ def spread(
         for k in range(moves.shape[1]):
             move = moves[np.uint64(heading), k]
             is_reverse = move["sense"] > 0 and move["length"] > 0  # as time runs backwards here
-            to = x + move["dx"], y + move["dy"], np.int64(move["heading"])
+            to = end_of(move, x, y)
             if (is_reverse and steering.reverse_factor == np.inf) or not _is_open(wave, aim, to):
                 continue
             column, row = (x, y) if move["sense"] > 0 else to[:2]

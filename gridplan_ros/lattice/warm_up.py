@@ -1,0 +1,38 @@
+"""Compiling the vehicles' kernels ahead of the first real query."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from gridplan_ros.errors import NoPath
+from gridplan_ros.jit import is_cached, kernel
+from gridplan_ros.lattice import search  # noqa: F401  (for the cache of `_is_compiled`)
+from gridplan_ros.maps.cells import OCCUPIED
+from gridplan_ros.maps.grid import GridMap
+from gridplan_ros.planner import Planner
+
+
+def warm_up_vehicles(tell: Callable[[str], object]) -> None:
+    """Load the kernels from their cache, or `tell` the user and compile them."""
+    if not is_cached(_is_compiled):
+        tell("Compiling the kernels for a footprint or a turning radius. This takes a minute more.")
+    occupancy = np.zeros((120, 200), np.int8)
+    occupancy[:80, 60] = OCCUPIED
+    occupancy[6:, 170] = OCCUPIED
+    footprint = [[0.7, 0.3], [0.7, -0.3], [-0.2, -0.3], [-0.2, 0.3]]
+    planner = Planner(GridMap(occupancy, 0.1), footprint=footprint, minimum_turning_radius=0.8)
+    facing_away, behind_wall = (4.0, 2.0, -2.5), (12.0, 2.0, 0.0)
+    on_wall, behind_gap = (6.2, 4.0, 1.57), (18.5, 6.0, 1.57)
+    plan = planner.plan(facing_away, behind_wall)
+    planner.plan(facing_away, behind_wall, previous=plan)
+    planner.plan(behind_wall, on_wall)
+    with suppress(NoPath):
+        planner.plan(facing_away, behind_gap)
+    _is_compiled()
+
+
+@kernel
+def _is_compiled() -> bool:
+    """It is compiled last, and its cache depends on all that this file imports."""
+    return True
