@@ -47,7 +47,7 @@ def cost_matrix(
             return math.inf
 
     costs = np.full((len(starts), len(goals)), np.nan)
-    if costs.size:
+    if costs.size and not parameters.is_vehicle:
         stations = _Stations(search_map, parameters, planned)
         sources = [stations.free_ends(Query(end, end)) for end in start_places]
         targets = [stations.free_ends(Query(end, end)) for end in goal_places]

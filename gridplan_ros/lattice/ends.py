@@ -106,7 +106,7 @@ def _trouble(search_map: SearchMap, end: End) -> str:
 
 def _yaws(search_map: SearchMap, end: End) -> NDArray[np.float64]:
     if end.yaw is None:
-        return YAWS
+        return np.asarray(YAWS, float)
     return np.array([math.remainder(end.yaw - search_map.grid.origin[2], math.tau)])
 
 
@@ -118,7 +118,7 @@ def _rows(point: Point, yaws: NDArray[np.float64], price: float) -> NDArray[np.f
 
 
 def _fitting_yaws(space: Space, point: Point, yaws: NDArray[np.float64]) -> NDArray[np.float64]:
-    fitting = _that_fit(space, point, yaws)
+    fitting: NDArray[np.float64] = _that_fit(space, point, yaws)
     if len(yaws) > 1 and len(fitting) < FEW_YAWS:
         fitting = np.union1d(fitting, _that_fit(space, point, FINE_YAWS))
     return fitting

@@ -44,7 +44,7 @@ from gridplan_ros.search.workspace import WorkspacePool
 # A track along the disc's path is taken if it is within these factors of that path's cost.
 BEFORE_SMOOTHING = 1.08
 AFTER_SMOOTHING = 1.02
-POINT = DiscInCells(0.0, 0.0, 0.0)
+POINT = DiscInCells(radius=0.0, way_out=0.0, closing_in=0.0, full_radius=0.0)
 
 
 class _Trip(NamedTuple):

@@ -16,7 +16,7 @@ from gridplan_ros.planner import Planner
 def warm_up_vehicles(tell: Callable[[str], object]) -> None:
     """Load the kernels from their cache, or `tell` the user and compile them."""
     if not is_cached(_is_compiled):
-        tell("Compiling the kernels for a footprint or a turning radius. This takes a minute more.")
+        tell("Compiling the kernels for a footprint or a turning radius. This takes as long again.")
     occupancy = np.zeros((120, 200), np.int8)
     occupancy[:80, 60] = OCCUPIED
     occupancy[6:, 170] = OCCUPIED
