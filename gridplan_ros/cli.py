@@ -136,12 +136,27 @@ def _check_plan(parser: argparse.ArgumentParser, arguments: argparse.Namespace) 
         parser.error("--csv and --html go with --queries")
 
 
+def _add_costs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("map", type=_path, help="a map_server YAML file")
+    parser.add_argument("stations", type=_path, help="a CSV file with the columns name, x and y")
+    parser.add_argument("--json", action="store_true", help="print one JSON object, not CSV")
+    parser.add_argument("-o", "--csv", type=_path, metavar="FILE", help="write the matrix here")
+    _add_declared(parser, Parameters, "allow_partial")
+
+
 def _add_bench(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("maps", type=_path, nargs="+", help=".yaml, .map and .scen files, or folders of them")
-    add("--queries", type=_count, metavar="N", help="per map; default 100, or all of a .scen")
-    suites = "plans: beside the baselines; changes: new and updated maps; ros: the nodes over DDS"
-    add("--suite", choices=("plans", "changes", "ros"), default="plans", help=suites)
+    add("--queries", type=_count, metavar="N", help="per map; for plans, 100 or all of a .scen")
+    suites = {
+        "plans": "beside the baselines",
+        "changes": "new and updated maps",
+        "ros": "the node over DDS",
+        "costs": "a matrix beside a loop of plans",
+        "unseen": "drives through maps that the robot discovers",
+    }
+    about = "; ".join(f"{name}: {what}" for name, what in suites.items())
+    add("--suite", choices=list(suites), default="plans", help=about)
     add("--seed", type=_count, default=1, help="of the random queries")
     add("--any-length", action="store_true", help="join any two free cells, not only distant ones")
     add(
@@ -219,6 +234,7 @@ def _add_reproduce(parser: argparse.ArgumentParser) -> None:
 
 COMMANDS = {
     "plan": (_add_plan, "Plan a path on a map, or each query of a CSV file."),
+    "costs": (_add_costs, "Write the matrix of costs between the stations of a CSV file."),
     "bench": (_add_bench, "Compare the planner with its baselines."),
     "replay": (_add_replay, "Replan the queries of a rosbag, and compare with what was recorded."),
     "tune": (_add_tune, "Fine-tune the guide on one map."),

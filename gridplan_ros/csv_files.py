@@ -1,4 +1,4 @@
-"""Reading queries and stations from CSV files, as people and spreadsheets save them."""
+"""CSV files: reading queries and stations as people save them, and writing results."""
 
 import csv
 import io
@@ -7,15 +7,16 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from gridplan_ros.errors import CsvError
 
 MAX_BYTES = 20_000_000
 MAX_LINES_ABOVE_HEADER = 50
+FORMULA_SIGNS = ("=", "+", "-", "@")
 SEPARATORS = ",;\t|"
 
 # By a unit's name in a header, such as "x (mm)" or "yaw_deg": metres or radians in one of it.
@@ -64,6 +65,16 @@ def read_stations(path: str | os.PathLike[str]) -> list[Station]:
             raise CsvError(f"{path}: line {row.line}: a second station is named {name!r}")
         stations[name] = Station(name, row.poses[0])
     return list(stations.values())
+
+
+def write_rows(stream: TextIO, rows: Iterable[Iterable[object]]) -> None:
+    """Write CSV. Text that a spreadsheet would run as a formula gets a quote in front."""
+    csv.writer(stream).writerows([_inert(value) for value in row] for row in rows)
+
+
+def _inert(value: object) -> object:
+    is_formula = isinstance(value, str) and value.lstrip().startswith(FORMULA_SIGNS)
+    return f"'{value}" if is_formula else value
 
 
 class _Row(NamedTuple):

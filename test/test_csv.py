@@ -83,7 +83,7 @@ def test_plan_answers_every_query_of_a_file_and_fails_if_one_has_no_path(tmp_pat
     command = ["plan", str(OFFICE), "--queries", str(file)]
     assert main([*command, "--json", "--csv", str(tmp_path / "out.csv")]) == 1
     out, error = capsys.readouterr()
-    assert error.endswith("1 of 3 queries have no path\n")
+    assert error.endswith("1 of 3 queries have no path to their goal\n")
     first, failed, last = json.loads(out)["queries"]
     planner = Planner(GridMap.load(OFFICE))
     for result, (name, start, goal) in zip((first, last), QUERIES, strict=True):

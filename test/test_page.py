@@ -78,6 +78,8 @@ def test_a_failure_comes_first_with_its_cause_and_its_ends(browser, report):
             ([1], [1]),
             ([9], [1]),
         ]
+        assert drawn["blockage"]["x"] == [pytest.approx(5.05, abs=0.1)]
+        assert 4.5 < drawn["nearest"]["x"][0] < 5
         assert "NoPath" in page.locator("table").last.locator("tbody tr").first.inner_text()
 
 

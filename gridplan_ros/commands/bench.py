@@ -6,14 +6,16 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from gridplan_ros.commands.common import deliver, given, guide_files, guides, tell
+from gridplan_ros.commands.common import deliver, given, guides, parameter_files, tell
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.evaluation.bench import MAP_FOLDER, bench, contenders
 from gridplan_ros.evaluation.changes import time_changes
+from gridplan_ros.evaluation.matrix import STATIONS, time_matrix
 from gridplan_ros.evaluation.peer import PEER, is_installed, peer_answers
 from gridplan_ros.evaluation.plots import save, trade_off_figure
 from gridplan_ros.evaluation.records import Record, p99
 from gridplan_ros.evaluation.report import Report
+from gridplan_ros.evaluation.unseen import bench_unseen
 from gridplan_ros.evaluation.workloads import Workload, load_workload, map_files
 from gridplan_ros.files import check_outputs
 from gridplan_ros.parameters import Parameters
@@ -21,6 +23,7 @@ from gridplan_ros.planner import validate
 from gridplan_ros.warm_up import warm_up
 
 DEFAULT_WEIGHT = 1.5  # of weighted A*
+DEFAULT_COUNTS = {"costs": STATIONS, "unseen": 10}  # where a suite needs fewer queries
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ def run(arguments: Namespace) -> None:
     values = given(arguments)
     names = guides(arguments)
     outputs = [arguments.csv, arguments.html, arguments.plot]
-    check_outputs(outputs, files + guide_files(names))
+    check_outputs(outputs, files + parameter_files(arguments))
     planners = contenders(names, arguments.weights or [DEFAULT_WEIGHT])
     for changes in planners.values():
         if MAP_FOLDER not in changes["guide"]:
@@ -51,21 +54,28 @@ def run(arguments: Namespace) -> None:
         raise GridplanError("--plot and --any-length belong to the suite 'plans'")
     if arguments.suite == "ros" and not is_installed("rclpy"):
         raise GridplanError("the suite 'ros' needs rclpy: source a ROS install first")
+    if values.get("allow_partial"):
+        raise GridplanError("--allow-partial does not apply: a benchmark judges whole paths")
     warm_up(tell)
 
     def loads() -> Iterator[Workload]:
+        count = arguments.queries or DEFAULT_COUNTS.get(arguments.suite)
         long = not arguments.any_length
         for file in files:
-            load = load_workload(file, values, arguments.queries, arguments.seed, long)
+            load = load_workload(file, values, count, arguments.seed, long)
             check_outputs(outputs, load.files)
             yield load
 
     if arguments.suite == "plans":
         report = bench(loads(), planners, draw=bool(arguments.html))
+    elif arguments.suite == "unseen":
+        report = bench_unseen(loads(), names)
     else:
         rows: list[Record]
         if arguments.suite == "changes":
             rows = [time_changes(load, guide) for load in loads() for guide in names]
+        elif arguments.suite == "costs":
+            rows = [time_matrix(load, guide) for load in loads() for guide in names]
         else:
             rows = [row for load in loads() for guide in names for row in _over_dds(load, guide)]
         report = Report("Benchmark, in milliseconds", tables={arguments.suite: rows}, queries=rows)

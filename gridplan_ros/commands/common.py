@@ -6,6 +6,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gridplan_ros.maps.grid import GridMap
+from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.parameters import Checked, Parameters
 
 if TYPE_CHECKING:
@@ -24,9 +26,14 @@ def guides(arguments: Namespace) -> list[str]:
     return list(dict.fromkeys(arguments.guides or [Parameters.guide]))
 
 
-def guide_files(names: list[str]) -> list[Path]:
-    """Where those guides would be, if they are files."""
-    return [Path(name).expanduser() for name in names]
+def parameter_files(arguments: Namespace) -> list[Path]:
+    """The inputs that flags name: a keep-out mask, and where guides would be if they are files."""
+    names = getattr(arguments, "guides", None) or [getattr(arguments, "guide", Parameters.guide)]
+    files = [Path(name).expanduser() for name in names]
+    if keepout := getattr(arguments, "keepout", ""):
+        GridMap.load(keepout)  # so that a bad mask is refused by name
+        files += files_of(Path(keepout).expanduser())
+    return files
 
 
 def tell(message: str) -> None:

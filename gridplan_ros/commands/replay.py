@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from gridplan_ros.bags.reader import storage_files
-from gridplan_ros.commands.common import deliver, given, guide_files, guides, tell
+from gridplan_ros.commands.common import deliver, given, guides, parameter_files, tell
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.evaluation.replay import ReplayOptions, replay
 from gridplan_ros.evaluation.replay.results import Thresholds
@@ -21,7 +21,7 @@ THRESHOLD_MISSED = 3  # the exit code
 def run(arguments: Namespace) -> int:
     """Replay, deliver the report, and judge it against the thresholds."""
     files = storage_files(arguments.bag)
-    inputs = [*files, files[0].parent / "metadata.yaml", *guide_files(guides(arguments))]
+    inputs = [*files, files[0].parent / "metadata.yaml", *parameter_files(arguments)]
     grid = None
     if arguments.map:
         grid = GridMap.load(arguments.map)

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from gridplan_ros.commands.common import given, tell
+from gridplan_ros.commands.common import given, parameter_files, tell
 from gridplan_ros.evaluation.tuning import compare
 from gridplan_ros.files import check_outputs
 from gridplan_ros.guide.model import SHIPPED
@@ -16,7 +16,10 @@ def run(arguments: Namespace) -> None:
     """Tune, then compare the result with the generic guide and with none."""
     values = given(arguments)
     grid = GridMap.load(arguments.map)
-    check_outputs([arguments.output], [*files_of(arguments.map), *SHIPPED.values()])
+    check_outputs(
+        [arguments.output],
+        [*files_of(arguments.map), *SHIPPED.values(), *parameter_files(arguments)],
+    )
     warm_up(tell)
     tune(grid, values, arguments.output, arguments.steps, arguments.workers)
     print(f"Wrote {arguments.output}\n\n{compare(grid, values, arguments.output).as_text()}")

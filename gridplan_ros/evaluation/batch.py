@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from gridplan_ros.csv_files import NamedQuery
 from gridplan_ros.evaluation.gallery import Drawing, Trace
 from gridplan_ros.evaluation.loop import timed, with_progress
-from gridplan_ros.evaluation.metrics import PathMeasures, measure
+from gridplan_ros.evaluation.metrics import PathMeasures
 from gridplan_ros.evaluation.records import JSON_ONLY, Ends
 from gridplan_ros.evaluation.report import Report
-from gridplan_ros.plan import NO_POSES
+from gridplan_ros.geometry import Point
 from gridplan_ros.planner import Planner
 
 PRINTED = ("query", "name", "length", "cost", "clearance", "goal_moved", "time_ms", "error")
@@ -28,8 +28,12 @@ class BatchResult:
     measures: PathMeasures
     goal_moved: bool | None
     time_ms: float | None
+    partial: bool
     error: str | None
     poses: NDArray[np.float64] = field(metadata=JSON_ONLY)
+    nearest: Point | None = field(metadata=JSON_ONLY)
+    blockage: Point | None = field(metadata=JSON_ONLY)
+    gap: float | None = field(metadata=JSON_ONLY)
 
 
 def plan_batch(planner: Planner, queries: Sequence[NamedQuery], title: str, draw: bool) -> Report:
@@ -37,23 +41,25 @@ def plan_batch(planner: Planner, queries: Sequence[NamedQuery], title: str, draw
     report = Report(title, printed=PRINTED)
     for number, (name, start, goal) in enumerate(with_progress(queries, "planning"), 1):
         run = timed(planner.plan, start, goal)
-        poses = run.value.poses if run.value else NO_POSES
-        measures = measure(planner, poses)
+        trace = Trace.of(planner.parameters.guide, planner, run)
         report.queries.append(
             BatchResult(
                 query=number,
                 name=name,
                 ends=Ends.of(start, goal),
-                measures=measures,
+                measures=trace.measures,
                 goal_moved=run.value.goal_moved if run.value else None,
                 time_ms=run.ms,
-                error=run.error,
-                poses=poses,
+                partial=trace.partial,
+                error=trace.error,
+                poses=trace.poses,
+                nearest=trace.explanation.nearest,
+                blockage=trace.explanation.blockage,
+                gap=trace.explanation.gap,
             )
         )
         if draw:
-            trace = Trace(planner.parameters.guide, poses, measures, run.ms, run.error)
-            backdrop = report.gallery.backdrop(planner, "the only map", failed=not run.value)
+            backdrop = report.gallery.backdrop(planner, "the only map", failed=bool(trace.error))
             label = name or f"Query {number}"
             report.gallery.add(Drawing(label, None, start, goal, backdrop, [trace]))
     return report

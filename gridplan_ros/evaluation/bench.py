@@ -13,14 +13,13 @@ from gridplan_ros.evaluation.changes import with_obstacle
 from gridplan_ros.evaluation.exact import ExactSearch
 from gridplan_ros.evaluation.gallery import Drawing, Gallery, Trace, data_uri
 from gridplan_ros.evaluation.loop import Timed, time_queries, timed
-from gridplan_ros.evaluation.metrics import measure
 from gridplan_ros.evaluation.peer import PEER, peer_answers
 from gridplan_ros.evaluation.plots import trade_off_figure
 from gridplan_ros.evaluation.records import ratio
 from gridplan_ros.evaluation.report import Report
 from gridplan_ros.evaluation.scores import Answer, MapScore, QueryResult, overall, score
 from gridplan_ros.evaluation.workloads import Workload
-from gridplan_ros.plan import NO_POSES, Plan
+from gridplan_ros.plan import Plan
 from gridplan_ros.planner import Planner
 
 EXACT = "exact A*"
@@ -144,10 +143,10 @@ def _draw(gallery: Gallery, load: Workload, entrants: dict[str, _Entrant]) -> No
     for k, (start, goal) in enumerate(load.ends.tolist()):
         traces = []
         for name, entrant in entrants.items():
-            run = entrant.runs[k]
-            poses = run.value.poses if run.value else NO_POSES
-            error = run.error or ("The oracle rejects it." if entrant.answers[k].wrong else None)
-            traces.append(Trace(name, poses, measure(planner, poses), run.ms, error))
+            trace = Trace.of(name, planner, entrant.runs[k])
+            if entrant.answers[k].wrong and not trace.error:
+                trace = replace(trace, error="Wrong: the oracle rejects this path")
+            traces.append(trace)
         failed = any(trace.error for trace in traces)
         backdrop = gallery.backdrop(planner, load.name, failed)
         gallery.add(Drawing(f"{load.name}, query {k}", None, start, goal, backdrop, traces))

@@ -5,18 +5,21 @@ import io
 import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from gridplan_ros.evaluation.metrics import PathMeasures
+from gridplan_ros.errors import Explanation, NoPath
+from gridplan_ros.evaluation.loop import Timed
+from gridplan_ros.evaluation.metrics import NOT_FOUND, PathMeasures, measure
 from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.images import WHITE
 from gridplan_ros.maps.map_server import SAVED_UNKNOWN
 from gridplan_ros.parameters import Parameters
+from gridplan_ros.plan import NO_POSES, Plan
 from gridplan_ros.planner import Planner
 
 PICTURE_PIXELS = 2048  # the longest side of a map's picture
@@ -56,6 +59,22 @@ class Trace:
     measures: PathMeasures
     time_ms: float | None = None
     error: str | None = None
+    partial: bool = False
+    explanation: Explanation = field(default_factory=Explanation)
+
+    @classmethod
+    def of(cls, name: str, planner: Planner, run: Timed[Plan]) -> "Trace":
+        """One of our plans or failures. A partial path is measured, but is no success."""
+        plan = run.value
+        if plan is None:
+            why = run.failure.explanation if isinstance(run.failure, NoPath) else Explanation()
+            return cls(name, NO_POSES, NOT_FOUND, run.ms, run.error, explanation=why)
+        measures = measure(planner, plan.poses)
+        if not plan.partial:
+            return cls(name, plan.poses, measures, run.ms)
+        x, y, _ = plan.poses[-1]
+        error = f"Partial: the path leads towards the goal, and ends at ({x:.2f}, {y:.2f})"
+        return cls(name, plan.poses, replace(measures, success=False), run.ms, error, partial=True)
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,13 @@ class Timed(Generic[Value]):
     """What a call returned, or why it found no path, and how long it took."""
 
     value: Value | None
-    error: str | None
+    failure: PlanningError | None
     ms: float
+
+    @property
+    def error(self) -> str | None:
+        """The failure in words. Explaining it takes time, which `ms` does not include."""
+        return None if self.failure is None else describe(self.failure)
 
 
 def timed(work: Callable[..., Value], *arguments: Any) -> Timed[Value]:
@@ -27,8 +32,7 @@ def timed(work: Callable[..., Value], *arguments: Any) -> Timed[Value]:
     try:
         value = work(*arguments)
     except PlanningError as error:
-        ms = _ms_since(began)
-        return Timed(None, describe(error), ms)
+        return Timed(None, error, _ms_since(began))
     return Timed(value, None, _ms_since(began))
 
 

@@ -74,6 +74,8 @@ def _path(trace: Trace) -> dict[str, Any]:
         "poses": _corners(trace.poses),
         "time_ms": trace.time_ms,
         "error": trace.error,
+        "nearest": trace.explanation.nearest,
+        "blockage": trace.explanation.blockage,
         **asdict(trace.measures),
     }
 

@@ -1,5 +1,6 @@
 """Pictures: a plan on its map, and a benchmark's trade-offs."""
 
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,6 +18,15 @@ from gridplan_ros.files import replacing
 from gridplan_ros.maps.grid import GridMap
 
 MARKERS = "osD^vP*X"
+MARK_STYLES = {
+    "start": ("o", "tab:green", 7),
+    "goal": ("*", "black", 12),
+    "end of partial path": ("s", "tab:orange", 7),
+    "nearest reachable": ("D", "tab:orange", 7),
+    "blockage": ("X", "tab:red", 11),
+}
+TITLE_WIDTH = 80  # characters
+MARGIN = 1.0  # metres round a mark that lies off the map
 FIGURE_PIXELS = 900  # the longest side of a map's picture
 
 
@@ -36,11 +46,23 @@ def _draw(axes: Axes, grid: GridMap, picture: NDArray[np.generic]) -> None:
 
 
 def plan_figure(
-    grid: GridMap, heat: GridMap | None, poses: NDArray[np.float64], title: str
+    grid: GridMap,
+    heat: GridMap | None,
+    poses: NDArray[np.float64],
+    title: str,
+    marks: Sequence[tuple[str, Sequence[float]]] = (),
 ) -> Figure:
-    """The map, the guide's heat map over it, and the path."""
+    """The map, the guide's heat map over it, and the path.
+
+    `marks` are places, each with a name from MARK_STYLES. By default they are the path's ends.
+    """
     height, width = grid.occupancy.shape
     corners = grid.to_metres(np.array([[0, 0], [width, 0], [0, height], [width, height]], float))
+    if len(poses) and not marks:
+        marks = [("start", poses[0].tolist()), ("goal", poses[-1].tolist())]
+    for point in (np.array(place[:2]) for _, place in marks):
+        if (point < corners.min(0)).any() or (point > corners.max(0)).any():
+            corners = np.vstack([corners, point - MARGIN, point + MARGIN])
     left, bottom = corners.min(0)
     right, top = corners.max(0)
     tall = float(np.clip(8 * (top - bottom) / (right - left), 3, 10))
@@ -51,12 +73,14 @@ def plan_figure(
         chance = heat.occupancy / 100
         _draw(axes, heat, colormaps["autumn_r"](chance, alpha=0.55 * chance))
         axes.plot([], [], "s", color="tomato", alpha=0.6, label="guide's heat map")
-    axes.plot(*poses[:, :2].T, color="tab:blue", linewidth=2, label="path")
-    axes.plot(*poses[0, :2], "o", color="tab:green", label="start")
-    axes.plot(*poses[-1, :2], "*", color="black", markersize=12, label="goal")
+    if len(poses):
+        axes.plot(*poses[:, :2].T, color="tab:blue", linewidth=2, label="path")
+    for name, (marker, colour, size) in MARK_STYLES.items():
+        if points := [place[:2] for kind, place in marks if kind == name]:
+            axes.plot(*np.transpose(points), marker, color=colour, markersize=size, label=name)
     axes.set(xlim=(left, right), ylim=(bottom, top), xlabel="x (m)", ylabel="y (m)")
-    axes.set_title(title, parse_math=False)
-    figure.legend(loc="outside lower center", ncols=4, frameon=False)
+    axes.set_title(textwrap.fill(title, TITLE_WIDTH), parse_math=False)
+    figure.legend(loc="outside lower center", ncols=5, frameon=False)
     return figure
 
 

@@ -1,6 +1,5 @@
 """Results, and their forms as a terminal's tables, JSON and CSV."""
 
-import csv
 import json
 import math
 from dataclasses import dataclass, field
@@ -9,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from gridplan_ros.csv_files import write_rows
 from gridplan_ros.evaluation.gallery import Gallery
 from gridplan_ros.evaluation.records import Record, as_row, as_words, text_table
 from gridplan_ros.files import replacing
-
-FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
 @dataclass
@@ -59,9 +57,7 @@ class Report:
             replacing(file) as partial,
             partial.open("w", newline="", encoding="utf-8", errors="replace") as stream,
         ):
-            writer = csv.DictWriter(stream, list(rows[0]))
-            writer.writeheader()
-            writer.writerows({name: _inert(value) for name, value in row.items()} for row in rows)
+            write_rows(stream, [rows[0].keys(), *(row.values() for row in rows)])
 
 
 def finite(value: Any) -> Any:
@@ -73,9 +69,3 @@ def finite(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _inert(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets a quote in front."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(FORMULA_SIGNS)
-    return f"'{value}" if is_formula else value

@@ -15,7 +15,7 @@ from gridplan_ros.evaluation.records import Ends, ratio
 from gridplan_ros.evaluation.replay.options import ReplayOptions
 from gridplan_ros.evaluation.replay.results import ReplayResult
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.plan import NO_POSES
+from gridplan_ros.plan import NO_POSES, Plan
 from gridplan_ros.planner import Planner, validate
 from gridplan_ros.robot.planner_cache import PlannerCache
 from gridplan_ros.robot.world_state import WorldState
@@ -82,9 +82,8 @@ class Replanner:
                 continue
             # Like the node, a robot keeps to its route. Queries from outside the bag are unrelated.
             trip = Trip() if query.logged_ns is None else self._trips[guide]
-            run = timed(trip.route, planner, query.start, [query.goal])
-            poses = run.value[0].poses if run.value else NO_POSES
-            traces.append(Trace(guide, poses, measure(planner, poses), run.ms, run.error))
+            run = timed(_route, trip, planner, query.start, query.goal)
+            traces.append(Trace.of(guide, planner, run))
         if query.error is None:
             self._write(query, planner, traces)
         failed = any(trace.error for trace in traces)
@@ -110,7 +109,8 @@ class Replanner:
                 ours=trace.measures,
                 time_ms=trace.time_ms,
                 recorded=theirs,
-                cost_ratio=ratio(trace.measures.cost, theirs.cost),
+                cost_ratio=None if trace.partial else ratio(trace.measures.cost, theirs.cost),
+                partial=trace.partial,
                 error=trace.error,
             )
             for trace in answered.traces
@@ -140,3 +140,7 @@ class Replanner:
         for number, trace in enumerate(traces, 1):
             topic = "/gridplan/plan" if number == 1 else f"/gridplan/plan_{number}"
             self._writer.write_path(topic, time_ns, frame, trace.poses)
+
+
+def _route(trip: Trip, planner: Planner, start: Sequence[float], goal: Sequence[float]) -> Plan:
+    return trip.route(planner, start, [goal])[0]

@@ -23,6 +23,7 @@ class ReplayResult:
     time_ms: float | None
     recorded: PathMeasures = field(metadata={"prefix": "recorded_"})
     cost_ratio: float | None  # our cost divided by the recorded one
+    partial: bool  # the path only leads towards the goal, which is no success
     error: str | None
 
 
@@ -96,7 +97,8 @@ def by_guide(results: Sequence[ReplayResult]) -> dict[str, list[ReplayResult]]:
 
 def summarise(guide: str, results: Sequence[ReplayResult]) -> GuideSummary:
     """Our paths and the recorded ones are summarised over the same queries, if they share any."""
-    compared = [result for result in results if result.cost_ratio is not None] or results
+    compared = [result for result in results if result.cost_ratio is not None]
+    compared = compared or [result for result in results if not result.partial]
     return GuideSummary(
         guide=guide,
         queries=len(results),

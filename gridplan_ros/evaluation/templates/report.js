@@ -106,7 +106,8 @@ function bodyTrace(query, path) {
 }
 
 function boxOfQuery(query) {
-  const points = [query.start, query.goal, ...query.paths.flatMap((path) => path.poses)];
+  const places = query.paths.flatMap((path) => [...path.poses, path.nearest, path.blockage]);
+  const points = [query.start, query.goal, ...places];
   const known = points.filter((point) => point && point[0] !== null && point[1] !== null);
   if (!known.length) return pictures[query.picture];
   const least = (axis) => known.reduce((a, point) => Math.min(a, point[axis]), Infinity) - MARGIN;
@@ -125,6 +126,9 @@ function drawMap(box) {
   if (element("body").checked) traces.push(bodyTrace(query, bodyPath));
   if (query.start) traces.push(endTrace("start", query.start, "circle", "#15803d"));
   if (query.goal) traces.push(endTrace("goal", query.goal, "star", "#111111"));
+  const { nearest, blockage } = query.paths.find((path) => path.nearest || path.blockage) ?? {};
+  if (nearest) traces.push(endTrace("nearest", nearest, "diamond", "#b45309"));
+  if (blockage) traces.push(endTrace("blockage", blockage, "x", FAILURE_COLOUR));
   const view = element("map").layout;
   const xRange = box ? [box.left, box.right] : [...view.xaxis.range];
   const yRange = box ? [box.bottom, box.top] : [...view.yaxis.range];

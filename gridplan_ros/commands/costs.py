@@ -1,0 +1,63 @@
+"""`gridplan costs`"""
+
+import io
+import json
+import math
+from argparse import Namespace
+
+from gridplan_ros.commands.common import given, parameter_files, tell
+from gridplan_ros.csv_files import Station, read_stations, write_rows
+from gridplan_ros.errors import CsvError, PlanningError
+from gridplan_ros.files import check_outputs, replacing
+from gridplan_ros.maps.grid import GridMap
+from gridplan_ros.maps.map_server import files_of
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.planner import Planner, validate
+from gridplan_ros.query import place_goal
+from gridplan_ros.warm_up import warm_up
+
+MOST_STATIONS = 2000
+DECIMALS = 3
+
+
+def run(arguments: Namespace) -> None:
+    """Write the cost from each station to each other one."""
+    values = given(arguments)
+    grid = GridMap.load(arguments.map)
+    stations = read_stations(arguments.stations)
+    inputs = [arguments.stations, *files_of(arguments.map), *parameter_files(arguments)]
+    check_outputs([arguments.csv], inputs)
+    _check_stations(stations, grid)
+    validate(Parameters(**values), grid)
+    warm_up(tell)
+    names = [station.name for station in stations]
+    poses = [station.pose for station in stations]
+    matrix = Planner(grid, **values).costs(poses, poses).tolist()
+
+    # No path is written as inf. An empty cell would count as zero in a spreadsheet.
+    rows = [
+        [name, *(round(cost, DECIMALS) for cost in row)]
+        for name, row in zip(names, matrix, strict=True)
+    ]
+    table = io.StringIO()
+    write_rows(table, [["station", *names], *rows])
+    if arguments.csv:
+        with replacing(arguments.csv) as partial:
+            partial.write_text(table.getvalue(), "utf-8", newline="")
+    if arguments.json:
+        costs = [[cost if math.isfinite(cost) else None for cost in row] for row in matrix]
+        print(json.dumps({"stations": names, "costs": costs}))
+    elif not arguments.csv:
+        print(table.getvalue(), end="")
+    if cut_off := sum(math.isinf(cost) for row in matrix for cost in row):
+        tell(f"{cut_off} of {len(names) ** 2} pairs have no path, so their cost is infinite.")
+
+
+def _check_stations(stations: list[Station], grid: GridMap) -> None:
+    if len(stations) > MOST_STATIONS:
+        raise CsvError(f"there are {len(stations):,} stations, and the limit is {MOST_STATIONS:,}")
+    for name, pose in stations:
+        try:
+            place_goal(grid, pose)
+        except PlanningError as error:
+            raise type(error)(f"station {name!r}: {error}") from None
