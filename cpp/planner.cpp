@@ -9,6 +9,7 @@
 #include "block_parameters.hpp"
 #include "nav2_release.hpp"
 #include "pluginlib/class_list_macros.hpp"
+#include "repeater.hpp"
 #include "worker_client.hpp"
 
 namespace gridplan_ros
@@ -17,6 +18,11 @@ namespace
 {
 using geometry_msgs::msg::PoseStamped;
 using nav_msgs::msg::Path;
+using namespace std::chrono_literals;
+
+// While a robot keeps asking for plans, the worker follows the costmap between them.
+constexpr auto preview_period = 100ms;
+constexpr auto previews_after_a_plan = 5s;
 
 Pose flat(const PoseStamped & stamped)
 {
@@ -55,11 +61,26 @@ public:
       });
   }
 
-  void activate() override {}
-  void deactivate() override {}
+  // The server cleans its costmap up before its plugins, so previews may run only while active.
+  void activate() override
+  {
+    std::lock_guard turn(worker_turn_);
+    previews_ = std::make_unique<Repeater>(preview_period, [this] {
+      if (std::unique_lock idle{worker_turn_, std::try_to_lock}) {
+        worker_->preview(lender());
+      }
+    });
+  }
+
+  void deactivate() override
+  {
+    std::lock_guard turn(worker_turn_);
+    previews_.reset();
+  }
 
   void cleanup() override
   {
+    previews_.reset();
     parameters_.reset();
     worker_.reset();
     costmap_.reset();
@@ -102,7 +123,21 @@ private:
     for (const auto & corner : costmap_->getRobotFootprint()) {
       query.footprint.push_back({corner.x, corner.y});
     }
-    const auto lend = [this](const WorkerClient::TakeCostmap & take) {
+    try {
+      const auto settings = parameters_->settings();
+      std::lock_guard turn(worker_turn_);
+      if (previews_) {
+        previews_->prolong(previews_after_a_plan);
+      }
+      return path_of(worker_->plan(settings, lender(), query, cancelled));
+    } catch (const Failure & failure) {
+      throw_for_nav2(failure);
+    }
+  }
+
+  WorkerClient::LendCostmap lender() const
+  {
+    return [this](const WorkerClient::TakeCostmap & take) {
       auto & map = *costmap_->getCostmap();
       std::lock_guard lock(*map.getMutex());
       const Point origin{map.getOriginX(), map.getOriginY()};
@@ -110,13 +145,6 @@ private:
         {map.getSizeInCellsX(), map.getSizeInCellsY(), map.getResolution(), origin},
         map.getCharMap());
     };
-    try {
-      const auto settings = parameters_->settings();
-      std::lock_guard turn(worker_turn_);
-      return path_of(worker_->plan(settings, lend, query, cancelled));
-    } catch (const Failure & failure) {
-      throw_for_nav2(failure);
-    }
   }
 
   Path path_of(const std::vector<Pose> & poses) const
@@ -141,6 +169,7 @@ private:
   std::mutex worker_turn_;
   std::unique_ptr<WorkerClient> worker_;
   std::unique_ptr<BlockParameters> parameters_;
+  std::unique_ptr<Repeater> previews_;
 };
 
 }  // namespace gridplan_ros

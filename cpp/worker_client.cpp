@@ -26,8 +26,9 @@ Settings WorkerClient::check(const Values & values)
 {
   Settings settings{pack_values(values)};
   make_ready(never);
-  const auto reply = ask({"check", settings.packed}, settings.patience, never);
-  settings.patience = std::chrono::duration<double>(item_in<double>(reply.at(0)));
+  send({"check", settings.packed}, settings.patience);
+  const auto reply = await_reply(never);
+  settings.patience = Seconds(item_in<double>(reply.at(0)));
   return settings;
 }
 
@@ -36,21 +37,45 @@ std::vector<Pose> WorkerClient::plan(
   const Cancelled & cancelled)
 {
   make_ready(cancelled);
-  Geometry geometry{};
-  lend([&](const Geometry & lent, const std::uint8_t * cells) {
-    geometry = lent;
-    cells_version_ += memory_.store(cells, std::size_t{lent.width} * lent.height);
-  });
+  share(lend);
   const Message request{
     "plan",
     settings.packed,
-    bytes_of(geometry),
-    bytes_of(cells_version_),
+    bytes_of(geometry_),
+    bytes_of(costmap_version_),
     bytes_of(query.footprint),
     bytes_of(query.is_round),
     bytes_of(query.start),
     bytes_of(query.goals)};
-  return items_in<Pose>(ask(request, settings.patience, cancelled).at(0));
+  patience_ = settings.patience;
+  send(request, patience_);
+  return items_in<Pose>(await_reply(cancelled).at(0));
+}
+
+void WorkerClient::preview(const LendCostmap & lend)
+{
+  try {
+    if (!worker_ || starting_ || (reply_due_ && !worker_->receive(0ms))) {
+      return;
+    }
+    reply_due_.reset();
+    const auto seen = costmap_version_;
+    share(lend);
+    if (costmap_version_ != seen) {
+      send({"preview", bytes_of(geometry_), bytes_of(costmap_version_)}, patience_);
+    }
+  } catch (const std::exception &) {
+    // The next plan meets the same cause, and has someone to tell.
+  }
+}
+
+void WorkerClient::share(const LendCostmap & lend)
+{
+  lend([this](const Geometry & geometry, const std::uint8_t * cells) {
+    const bool differed = memory_.store(cells, std::size_t{geometry.width} * geometry.height);
+    costmap_version_ += differed || bytes_of(geometry) != bytes_of(geometry_);
+    geometry_ = geometry;
+  });
 }
 
 // A new worker's first message, unasked, is its declarations.
@@ -76,7 +101,7 @@ void WorkerClient::make_ready(const Cancelled & cancelled)
   if (reply_due_ && !starting_) {
     try {
       await_reply(cancelled);
-    } catch (const Failure & failure) {  // it belongs to a request that was cancelled
+    } catch (const Failure & failure) {  // it belongs to a preview or a cancelled request
       if (reply_due_ && failure.kind == Failure::cancelled) {
         throw;
       }
@@ -88,12 +113,10 @@ void WorkerClient::make_ready(const Cancelled & cancelled)
   memory_.set_cancelled(false);
 }
 
-Message WorkerClient::ask(
-  const Message & request, std::chrono::duration<double> patience, const Cancelled & cancelled)
+void WorkerClient::send(const Message & request, Seconds patience)
 {
   reply_due_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(patience);
   worker_->send(request);
-  return await_reply(cancelled);
 }
 
 // A cancel ends the wait at once. The reply is then still owed, and `make_ready` collects it.

@@ -16,6 +16,8 @@
 namespace gridplan_ros
 {
 
+using Seconds = std::chrono::duration<double>;
+
 struct Point
 {
   double x, y;
@@ -44,7 +46,7 @@ struct Declaration
 struct Settings
 {
   std::string packed;
-  std::chrono::duration<double> patience{10.0};  // a worker that is silent for longer has hung
+  Seconds patience{10.0};  // a worker that is silent for longer has hung
 };
 
 struct Query
@@ -57,7 +59,7 @@ struct Query
 
 using Cancelled = std::function<bool()>;
 
-// Every method may throw a Failure. Calls must take turns.
+// Calls must take turns. All but `preview` may throw a Failure.
 class WorkerClient
 {
 public:
@@ -74,21 +76,27 @@ public:
     const Settings & settings, const LendCostmap & lend, const Query & query,
     const Cancelled & cancelled);
 
+  // If the costmap has changed, have an idle worker take that in ahead of the next plan. This
+  // does not wait for the worker, and leaves any failure for the next plan to find.
+  void preview(const LendCostmap & lend);
+
 private:
   using Clock = std::chrono::steady_clock;
 
   void start();
+  void share(const LendCostmap & lend);
   void make_ready(const Cancelled & cancelled);
-  Message ask(
-    const Message & request, std::chrono::duration<double> patience, const Cancelled & cancelled);
+  void send(const Message & request, Seconds patience);
   Message await_reply(const Cancelled & cancelled);
 
   std::string python_;
   Log log_;
   Cancelled stopping_;
   SharedMemory memory_;
-  std::uint64_t cells_version_ = 0;  // rises whenever the shared cells change
+  Geometry geometry_{};
+  std::uint64_t costmap_version_ = 0;  // rises whenever the shared cells or their geometry change
   std::unique_ptr<WorkerProcess> worker_;
+  Seconds patience_ = Settings().patience;  // that of the last plan
   bool starting_ = false;
   std::optional<Clock::time_point> reply_due_;  // set while the worker owes a reply
   std::vector<Declaration> declarations_;

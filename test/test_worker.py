@@ -16,7 +16,7 @@ import pytest
 
 from gridplan_ros import Planner
 from gridplan_ros.maps.grid import CostGrid
-from gridplan_ros.nav2.block import DEFAULTS, FROM_THE_COSTMAP
+from gridplan_ros.nav2.block import DEFAULTS, FROM_THE_COSTMAP, NOT_UNDER_NAV2
 from gridplan_ros.nav2.wire import MEMORY_DESCRIPTOR, SOCKET_DESCRIPTOR, Failure
 from gridplan_ros.parameters import Parameters
 from support import ROOT, constant_guide
@@ -151,6 +151,27 @@ def test_each_request_sees_the_costmap_and_footprint_of_its_moment(driver):
         assert np.hypot(x - 5.1, y - 4).min() > half_width
 
 
+def test_previews_never_change_an_answer(driver):
+    for costs in (WALLED, floor(), np.zeros((0, 0), np.uint8), floor(width=12), WALLED):
+        driver.costmap(costs)
+        driver.ask("preview")
+        if costs.size:
+            assert (driver.plan()[:, 1].max() > 4) == (costs is WALLED)
+    worker = driver.worker
+    worker.suspend()
+    for costs in (floor(width=12), floor()):  # the second finds the worker still busy
+        driver.costmap(costs)
+        driver.ask("preview")
+    worker.resume()
+    assert driver.plan()[:, 1].max() < 4
+    assert driver.failure(START, (11, 1, 0)).kind == Failure.GOAL_OUTSIDE
+    worker.kill()
+    assert ends(worker)
+    driver.costmap(WALLED)
+    driver.ask("preview")
+    assert driver.plan()[:, 1].max() > 4
+
+
 def test_via_points_are_passed_in_turn_facing_along_the_path(driver):
     path = driver.plan(START, (2, 5, 3.0), (8, 5, 3.0), GOAL)
     passed = [np.flatnonzero((path[:, :2] == point).all(1))[0] for point in ((2, 5), (8, 5))]
@@ -184,7 +205,8 @@ def test_failures_have_the_kinds_that_let_recoveries_run(driver):
 
 
 def test_parameters_come_from_the_declaration_and_change(driver):
-    assert {f.name for f in fields(Parameters)} - set(driver.declared) == set(FROM_THE_COSTMAP)
+    left_out = {f.name for f in fields(Parameters)} - set(driver.declared)
+    assert left_out == {*FROM_THE_COSTMAP, *NOT_UNDER_NAV2}
     driver.costmap(floor((5, 0, 5.2, 6, UNKNOWN)))
     assert driver.plan()[-1, 2] == GOAL[2]
     driver.set("use_final_approach_orientation", True)

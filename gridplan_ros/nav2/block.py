@@ -13,13 +13,17 @@ FROM_THE_COSTMAP = (
     "cost_scaling_factor",
     "occupied_threshold",
     "robot_radius",
+    "footprint",
 )
 
 # Nav2 would take the end of a partial path for the goal, and report arrival there.
-NOT_UNDER_NAV2 = ("allow_partial",)
+# And the plugin plans for a disc that turns on the spot.
+NOT_UNDER_NAV2 = ("allow_partial", "minimum_turning_radius", "allow_reverse", "reverse_penalty")
 
-# The multiplier weighs a costly cell about as NavFn does, so paths keep as far from walls.
-DEFAULTS: dict[str, Any] = ON_A_COSTMAP | {"cost_travel_multiplier": 4.0}
+DEFAULTS: dict[str, Any] = ON_A_COSTMAP | {
+    "cost_travel_multiplier": 4.0,  # about NavFn's weight, so paths keep as far from walls
+    "guide": "none",  # after each change of the costmap, a guide costs about what it saves
+}
 
 _READ_BY_THE_PLUGIN = ("plugin", "python")
 _NEED_A_TURNING_RADIUS = ("minimum_turning_radius", "motion_model_for_search", "lattice_filepath")

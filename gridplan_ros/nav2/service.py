@@ -65,15 +65,18 @@ class Service:
         self._block = Block.of({})
         self._planner: Planner | None = None
         self._planner_built_for: tuple[bytes, ...] = ()
-        self._costmap_seen: tuple[bytes, ...] = ()
+        self._costmap_version = b""
+        self._handlers: dict[bytes, Callable[..., bytes]] = {
+            b"check": self._check,
+            b"preview": self._take_costmap,
+            b"plan": self._plan,
+        }
 
     def answer(self, request: list[bytes]) -> bytes:
         """The reply to a request, whatever goes wrong."""
         verb, *arguments = request
         try:
-            return wire.success(
-                self._plan(*arguments) if verb == b"plan" else self._check(*arguments)
-            )
+            return wire.success(self._handlers[verb](*arguments))
         except errors.GridplanError as error:
             return wire.failure(_FAILURES.get(type(error), wire.Failure.OTHER), str(error))
         except Exception as error:
@@ -89,11 +92,18 @@ class Service:
             self._tell(f"These settings have no effect on this planner: {', '.join(block.ignored)}")
         return wire.NUMBER.pack(block.planner.max_planning_time + block.plugin.worker_timeout)
 
+    def _take_costmap(self, geometry: bytes, version: bytes) -> bytes:
+        """Bring the planner, if there is one yet, up to the shared costmap."""
+        if self._planner is not None and version != self._costmap_version:
+            self._planner.update(self._memory.costmap(geometry))
+            self._costmap_version = version
+        return b""
+
     def _plan(
         self,
         values: bytes,
         geometry: bytes,
-        cells_version: bytes,
+        costmap_version: bytes,
         footprint: bytes,
         is_round: bytes,
         start: bytes,
@@ -108,9 +118,8 @@ class Service:
             parameters = asdict(self._block.planner) | body
             self._planner = Planner(self._memory.costmap(geometry), **parameters)
             self._planner_built_for = (values, footprint, is_round)
-        elif self._costmap_seen != (geometry, cells_version):
-            self._planner.update(self._memory.costmap(geometry))
-        self._costmap_seen = (geometry, cells_version)
+            self._costmap_version = costmap_version
+        self._take_costmap(geometry, costmap_version)
 
         *via_points, goal = wire.POSE.iter_unpack(goals)
         targets = [pose[:2] for pose in via_points]

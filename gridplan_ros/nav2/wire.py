@@ -68,12 +68,10 @@ def failure(kind: Failure, text: str) -> bytes:
     return pack([pack([bytes([kind]), text.encode(errors="replace")])])
 
 
-def pack_value(value: Any) -> bytes:
-    """A parameter's default. One of a type that ROS lacks, such as corners, becomes text."""
-    if type(value) in _SCALARS:
-        return bytes([_TYPES.index(type(value))]) + _SCALARS[type(value)].pack(value)
-    text = value if isinstance(value, str) else str([list(item) for item in value or ()])
-    return bytes([_TYPES.index(str)]) + text.encode()
+def pack_value(value: bool | float | str) -> bytes:
+    """A parameter's default."""
+    payload = value.encode() if isinstance(value, str) else _SCALARS[type(value)].pack(value)
+    return bytes([_TYPES.index(type(value))]) + payload
 
 
 def unpack_values(packed: bytes) -> dict[str, Any]:

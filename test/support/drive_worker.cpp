@@ -4,6 +4,7 @@
 //   set NAME bool|int|float|text|list VALUE...   (checked, and kept if accepted)
 //   costmap FILE WIDTH HEIGHT RESOLUTION X Y
 //   footprint X Y ...
+//   preview
 //   plan CANCEL_AFTER_SECONDS X Y YAW ...        (the start, any via-points, the goal)
 // An answer is "ok" and numbers, or "failed", the kind and the text. The log goes to stderr.
 
@@ -83,6 +84,8 @@ struct Driver
       cells.assign(std::istreambuf_iterator<char>(file), {});
     } else if (verb == "footprint") {
       footprint = items_in<Point>(bytes_of(read_numbers(words)));
+    } else if (verb == "preview") {
+      client.preview([&](const auto & take) { take(geometry, cells.data()); });
     } else {
       path = plan(words);
     }
