@@ -4,6 +4,11 @@ find_package(nav2_msgs REQUIRED)
 find_package(pluginlib REQUIRED)
 find_package(rclcpp_action REQUIRED)
 find_package(Threads REQUIRED)
+if(nav2_core_VERSION VERSION_LESS 1.5)
+  set(CMAKE_CXX_STANDARD 17)
+else()  # Lyrical's headers need it
+  set(CMAKE_CXX_STANDARD 20)
+endif()
 add_compile_options(-Wall -Wextra)
 
 add_library(gridplan_planner SHARED
@@ -12,7 +17,6 @@ add_library(gridplan_planner SHARED
   cpp/shared_memory.cpp
   cpp/worker_client.cpp
   cpp/worker_process.cpp)
-target_compile_features(gridplan_planner PRIVATE cxx_std_17)
 target_compile_definitions(gridplan_planner PRIVATE
   GRIDPLAN_PYTHON="${Python3_EXECUTABLE}"
   NAV2_MINOR=${nav2_core_VERSION_MINOR})
@@ -27,6 +31,5 @@ install(TARGETS gridplan_planner LIBRARY DESTINATION lib)
 pluginlib_export_plugin_description_file(nav2_core cpp/plugin.xml)
 
 add_executable(timed_client cpp/timed_client.cpp)
-target_compile_features(timed_client PRIVATE cxx_std_17)
 target_link_libraries(timed_client rclcpp_action::rclcpp_action ${nav2_msgs_TARGETS})
 install(TARGETS timed_client DESTINATION lib/${PROJECT_NAME})
