@@ -23,7 +23,7 @@ from gridplan_ros.evaluation.nav2.robot import Disc, Robot
 from gridplan_ros.evaluation.nav2.stack import running_stack, section, stock_parameters
 from gridplan_ros.ros.qos import latched
 from support import OFFICE, room
-from support.nav2 import SETTLE, built_environment, launched, points_of
+from support.nav2 import SETTLE, built_environment, launched, patient_parameters, points_of
 from support.processes import ends
 
 # 10 by 7 metres, with a box in the middle.
@@ -44,12 +44,12 @@ def workspace():
         yield
 
 
-class TestStockParameters:
+class TestTheStockStack:
     """One stack serves these in turn, and the last one ends it."""
 
     @pytest.fixture(scope="class")
     def nav2(self):
-        with launched(WORLD, WEST, use_respawn=True) as nav2:
+        with launched(WORLD, WEST, patient_parameters(), use_respawn=True) as nav2:
             yield nav2
 
     def test_to_a_pose(self, nav2):
@@ -158,12 +158,19 @@ class TestStockParameters:
         nav2.ends_on_ctrl_c()
 
 
+def test_with_no_arguments():
+    with launched(WORLD, WEST) as nav2:
+        nav2.stack.idle(SETTLE)
+        assert nav2.plan(EAST).path.poses
+        assert nav2.worker.is_running()
+
+
 def test_a_keep_out_zone_in_a_rolling_window_composed_in_a_namespace():
-    parameters = stock_parameters()
+    parameters = patient_parameters()
     keep_out = {"plugin": "nav2_costmap_2d::KeepoutFilter", "filter_info_topic": "/r1/filter_info"}
     window = {"rolling_window": True, "width": 12, "height": 12}
     section(parameters, "global_costmap").update(window, filters=["keep_out"], keep_out=keep_out)
-    options = {"namespace": "r1", "use_composition": "true", "guide": "none"}
+    options = {"namespace": "r1", "use_composition": "true", "guide": "attention_unet"}
     with launched(WORLD, (1.5, 1.5, 0.0), parameters, **options) as nav2:
         stack = nav2.stack
         stack.serve_map(room(10, 7, (3, 0, 3.5, 2)), "/r1/mask")
@@ -177,6 +184,7 @@ def test_a_keep_out_zone_in_a_rolling_window_composed_in_a_namespace():
         assert min(nav2.nearest_approach((x, 2)) for x in (3, 3.25, 3.5)) > RADIUS / 2
         assert all(y > 2 for x, y in nav2.robot.trail if 3 < x < 3.5)
         nav2.arrives(beyond_window)
+        assert any("onnxruntime" in mapped.path for mapped in nav2.worker.memory_maps())
         assert "component_container" in " ".join(nav2.worker.parent().cmdline())
         nav2.worker.suspend()
         nav2.ask(EAST)  # a request that is still waiting must not hold up the end
@@ -189,7 +197,7 @@ def test_with_a_map_file_and_amcl_and_a_smac_block(tmp_path):
     thresholds = {"negate": 0, "occupied_thresh": 0.65, "free_thresh": 0.19}
     described = {"image": "map.pgm", "resolution": 0.05, "origin": [0, 0, 0], **thresholds}
     (tmp_path / "map.yaml").write_text(json.dumps(described))
-    parameters = stock_parameters()
+    parameters = patient_parameters()
     section(parameters, "planner_server")["GridBased"] = {
         "plugin": "nav2_smac_planner/SmacPlanner2D"
     }
@@ -253,5 +261,8 @@ def test_the_benchmark_fills_every_table():
     report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     for table in ("paths", "round_trips"):
         assert [row["failed"] for row in report[table][:2]] == [0, 0]
-    assert [row["worker_resident_mb"] is not None for row in report["load"]] == [False, True, False]
+    assert [row["planner"] for row in report["load"] if row["worker_resident_mb"]] == [
+        "Gridplan",
+        "GridplanGuided",
+    ]
     assert [row["arrived"] for row in report["drives"]] == [1, 1]

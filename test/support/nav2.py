@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -18,11 +19,12 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 
 from gridplan_ros.evaluation.nav2.robot import Robot
-from gridplan_ros.evaluation.nav2.stack import running_stack
+from gridplan_ros.evaluation.nav2.stack import running_stack, section, stock_parameters
 from support import ROOT
 from support.processes import ends
 
 WORKSPACE = ROOT / "build" / "system_test"
+ALL_ACTIVE = re.compile(r"lifecycle_manager_navigation\]: .*Managed nodes are active")
 SETTLE = 2.5  # seconds for a stock costmap to take in a change
 
 
@@ -34,6 +36,16 @@ def built_environment():
     script = ["bash", "-c", 'source "$0" && env -0', WORKSPACE / "install" / "local_setup.bash"]
     lines = subprocess.run(script, capture_output=True, text=True, check=True).stdout.split("\0")
     return dict(line.split("=", 1) for line in lines if line)
+
+
+def patient_parameters():
+    """Stock parameters that also work on a busy computer. The planner's are untouched."""
+    parameters = stock_parameters()
+    section(parameters, "bt_navigator").update(default_server_timeout=3000, bt_loop_duration=50)
+    controller = section(parameters, "controller_server")
+    controller["costmap_update_timeout"] = 3.0
+    controller["FollowPath"].update(visualize=False, batch_size=800, transform_tolerance=1.0)
+    return parameters
 
 
 def in_namespace(parameters, root):
@@ -71,6 +83,7 @@ class Nav2:
 
     def reset(self, pose, obstacles=()):
         """The robot at a pose, with costmaps that know only what it can see from there."""
+        self.stack.idle(1.5)  # the velocity smoother is still slowing down after a drive
         self.robot.place(pose)
         self.robot.obstacles = lambda: obstacles
         self.robot.hears_echoes = True
@@ -144,5 +157,5 @@ def launched(world, pose, parameters=None, **arguments):
             arguments["params_file"] = stack.saved(in_namespace(parameters, root))
         words = [f"{name}:={value}" for name, value in arguments.items()]
         stack.spawn(["ros2", "launch", "gridplan_ros", "nav2.launch.py", *words])
-        stack.until(lambda: "lifecycle_manager_navigation]: Managed nodes are active" in stack.log)
+        stack.until(lambda: ALL_ACTIVE.search(stack.log))
         yield Nav2(stack, robot, root)

@@ -4,7 +4,6 @@ import argparse
 import math
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -75,33 +74,40 @@ def _outer_radius(parameters: Parameters) -> float:
 
 
 def _tables(
-    trials: Trials, arguments: argparse.Namespace, is_first_map: bool
+    map_name: str, trials: Trials, arguments: argparse.Namespace, is_first_map: bool
 ) -> Iterator[tuple[str, Sequence[Any]]]:
     pair = trials.planners[:2]
     baseline = pair[1]
     # At least one, so that no planner meets the map for the first time in a timed request.
-    yield "paths", summary.summarise_shapes(trials.shapes(max(arguments.paths, 1)), baseline)
+    yield (
+        "paths",
+        summary.summarise_shapes(map_name, trials.shapes(max(arguments.paths, 1)), baseline),
+    )
     if arguments.queries:
         times = trials.round_trips(arguments.queries)
-        yield "round_trips", summary.summarise_round_trips(times, baseline)
+        yield "round_trips", summary.summarise_round_trips(map_name, times, baseline)
     if arguments.seconds and is_first_map:
-        yield "load", list(trials.loads(pair, arguments.seconds))
+        yield "load", list(trials.loads(arguments.seconds))
     if arguments.drives:
-        yield "drives", summary.summarise_drives(list(trials.drives(pair, arguments.drives)))
+        yield (
+            "drives",
+            summary.summarise_drives(map_name, list(trials.drives(pair, arguments.drives))),
+        )
 
 
 def _run(arguments: argparse.Namespace) -> Report:
     parameters = _parameters(arguments.planners, arguments.footprint)
     radius = _outer_radius(parameters)
-    courses = [Course(GridMap.load(file), radius, arguments.seed) for file in arguments.maps]
+    courses = [
+        Course(file.stem, GridMap.load(file), radius, arguments.seed) for file in arguments.maps
+    ]
     report = Report("Planners on real Nav2. Lengths are in metres.")
-    for file, course in zip(arguments.maps, courses, strict=True):
+    for course in courses:
         with running_stack() as stack:
             trials = Trials(stack, course, parameters)
-            for name, lines in _tables(trials, arguments, course is courses[0]):
-                tell(f"{file.stem}: measured {name}")
-                rows = [{"map": file.stem} | asdict(line) for line in lines]
-                report.tables.setdefault(name, []).extend(rows)
+            for name, lines in _tables(course.name, trials, arguments, course is courses[0]):
+                tell(f"{course.name}: measured {name}")
+                report.tables.setdefault(name, []).extend(lines)
     return report
 
 

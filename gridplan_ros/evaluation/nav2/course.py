@@ -34,7 +34,8 @@ class Shape:
 class Course:
     """The largest part of a map that a disc of this radius can get around."""
 
-    def __init__(self, grid: GridMap, radius: float, seed: int) -> None:
+    def __init__(self, name: str, grid: GridMap, radius: float, seed: int) -> None:
+        self.name = name
         self.grid = grid
         self._radius = radius
         self._rng = np.random.default_rng(seed)

@@ -12,3 +12,6 @@ ThetaStar:
   plugin: nav2_theta_star_planner::ThetaStarPlanner
 SmacHybrid:
   plugin: nav2_smac_planner::SmacPlannerHybrid
+GridplanGuided:
+  plugin: gridplan_ros::Planner
+  guide: attention_unet

@@ -13,6 +13,7 @@ from gridplan_ros.evaluation.nav2.trials import Drive
 class RoundTrips:
     """Over the requests that succeeded."""
 
+    map: str
     planner: str
     failed: int
     median_ms: float
@@ -25,6 +26,7 @@ class RoundTrips:
 class Shapes:
     """Over the queries that both this planner and the baseline solved."""
 
+    map: str
     planner: str
     failed: int
     median_clearance: float
@@ -39,6 +41,7 @@ class Shapes:
 class Drives:
     """Departures and clearances are those of the drives that arrived."""
 
+    map: str
     planner: str
     drives: int
     arrived: int
@@ -48,11 +51,14 @@ class Drives:
     worst_clearance: float
 
 
-def summarise_round_trips(times: dict[str, list[float | None]], baseline: str) -> list[RoundTrips]:
+def summarise_round_trips(
+    map_name: str, times: dict[str, list[float | None]], baseline: str
+) -> list[RoundTrips]:
     """One line for each planner."""
     solved = {name: [ms for ms in column if ms is not None] for name, column in times.items()}
     return [
         RoundTrips(
+            map_name,
             planner,
             failed=times[planner].count(None),
             median_ms=_percentile(column, 50),
@@ -64,7 +70,9 @@ def summarise_round_trips(times: dict[str, list[float | None]], baseline: str) -
     ]
 
 
-def summarise_shapes(shapes: dict[str, list[Shape | None]], baseline: str) -> list[Shapes]:
+def summarise_shapes(
+    map_name: str, shapes: dict[str, list[Shape | None]], baseline: str
+) -> list[Shapes]:
     """One line for each planner."""
     lines = []
     for planner, column in shapes.items():
@@ -72,6 +80,7 @@ def summarise_shapes(shapes: dict[str, list[Shape | None]], baseline: str) -> li
         own = [shape for shape, _ in pairs]
         baseline_length = sum(other.length for _, other in pairs) or np.nan
         line = Shapes(
+            map_name,
             planner,
             failed=column.count(None),
             median_clearance=_percentile([shape.clearance for shape in own], 50),
@@ -85,7 +94,7 @@ def summarise_shapes(shapes: dict[str, list[Shape | None]], baseline: str) -> li
     return lines
 
 
-def summarise_drives(drives: Sequence[Drive]) -> list[Drives]:
+def summarise_drives(map_name: str, drives: Sequence[Drive]) -> list[Drives]:
     """One line for each planner."""
     lines = []
     for planner in dict.fromkeys(drive.planner for drive in drives):
@@ -93,6 +102,7 @@ def summarise_drives(drives: Sequence[Drive]) -> list[Drives]:
         arrived = [drive for drive in own if drive.arrived]
         departures = [drive.greatest_departure for drive in arrived]
         line = Drives(
+            map_name,
             planner,
             drives=len(own),
             arrived=len(arrived),

@@ -23,17 +23,21 @@ WALKER_RADIUS = 0.1  # metres
 WALKER_ORBIT = 0.45
 WALKER_SPEED = 1.0  # radians a second
 WALKER_BERTH = 1.0  # metres from the robot within which no query ends
+PREVIEWS_LAST = 5.2  # seconds for which our plugin follows the costmap after a plan
 MEGABYTE = 1e6
 
 
-@dataclass(frozen=True)
+@dataclass
 class Load:
     """What one plan a second takes. CPU is in percent of one core."""
 
+    map: str
     planner: str
     cpu_percent: float  # of the planner server, with its costmap, and of the workers
-    worker_resident_mb: float | None
-    worker_unshared_mb: float | None  # without the pages of libraries, which the kernel can drop
+    worker_resident_mb: float | None = None
+    worker_private_mb: float | None = (
+        None  # without the pages of libraries, which the kernel can drop
+    )
 
 
 @dataclass(frozen=True)
@@ -84,25 +88,23 @@ class Trials:
                 times[planner].append(answer.round_trip_ms if len(answer.poses) else None)
         return times
 
-    def loads(self, planners: Sequence[str], seconds: int) -> Iterator[Load]:
-        """The load of each planner at one plan a second, after that of the server at rest."""
+    def loads(self, seconds: int) -> Iterator[Load]:
+        """The server at rest, and then the baseline and our planners at one plan a second."""
         self._robot.obstacles = self._walker
         queries = self._queries(seconds)
-        for planner in (None, *planners):
-            workers = self._server.children()
-            began = time.monotonic()
-            used = _cpu_seconds([self._server, *workers])
-            for second, ends in enumerate(queries, 1):
-                if planner:
-                    self._stack.timed_plan(planner, *ends)
-                self._stack.idle(began + second - time.monotonic())
-            share = (_cpu_seconds([self._server, *workers]) - used) / (time.monotonic() - began)
-            if planner and self._blocks[planner]["plugin"] == PLUGIN:
-                memory = max(worker.memory_info() for worker in workers)
-                unshared = memory.rss - memory.shared
-                yield Load(planner, 100 * share, memory.rss / MEGABYTE, unshared / MEGABYTE)
-            else:
-                yield Load(planner or "no requests", 100 * share, None, None)
+        ours = [planner for planner in self.planners if self._blocks[planner]["plugin"] == PLUGIN]
+        in_starting_order = sorted(self._server.children(), key=psutil.Process.create_time)
+        workers = dict(zip(ours, in_starting_order, strict=True))
+        self._stack.idle(PREVIEWS_LAST)
+        yield Load(self._course.name, "no requests", self._cpu_percent(None, queries))
+        for planner in dict.fromkeys([self.planners[1], *ours]):
+            load = Load(self._course.name, planner, self._cpu_percent(planner, queries))
+            if planner in workers:
+                memory = workers[planner].memory_info()
+                load.worker_resident_mb = memory.rss / MEGABYTE
+                load.worker_private_mb = (memory.rss - memory.shared) / MEGABYTE
+                self._stack.idle(PREVIEWS_LAST)
+            yield load
 
     def drives(self, planners: Sequence[str], count: int) -> Iterator[Drive]:
         """The controller follows each planner's path to its end. Nothing replans meanwhile."""
@@ -119,6 +121,16 @@ class Trials:
             yield (
                 self._drive(planner, poses) if len(poses) else Drive(planner, False, 0, 0, math.inf)
             )
+
+    def _cpu_percent(self, planner: str | None, queries: Points) -> float:
+        processes = [self._server, *self._server.children()]
+        began = time.monotonic()
+        used = _cpu_seconds(processes)
+        for second, ends in enumerate(queries, 1):
+            if planner:
+                self._stack.timed_plan(planner, *ends)
+            self._stack.idle(began + second - time.monotonic())
+        return 100 * (_cpu_seconds(processes) - used) / (time.monotonic() - began)
 
     def _drive(self, planner: str, poses: Points) -> Drive:
         # Facing along the path, or the turn at the start would count as straying.
@@ -147,5 +159,5 @@ class Trials:
 
 
 def _cpu_seconds(processes: Sequence[psutil.Process]) -> float:
-    times = [process.cpu_times() for process in processes]
-    return float(sum(each.user + each.system for each in times))
+    # Linux's CPU clock of a process, as clock_getcpuclockid gives it. psutil rounds to 10 ms.
+    return sum(time.clock_gettime((~process.pid << 3) | 2) for process in processes)
