@@ -11,6 +11,8 @@ from PIL import Image
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.cli import main
 from gridplan_ros.evaluation import plots, unseen
+from gridplan_ros.evaluation.metrics import is_drivable
+from gridplan_ros.evaluation.outlines import outline_poses
 from support import OFFICE, room
 from support.bags import drive, write
 
@@ -88,6 +90,31 @@ def test_a_partial_path_is_never_passed_off_as_arrival(tmp_path, capsys, narrow_
     cut_off = json.loads(out)["queries"][1]
     assert (code, cut_off["success"], cut_off["partial"]) == (3, False, True)
     assert cut_off["length"] > 3
+
+
+def test_a_vehicles_body_is_drawn_and_its_path_is_swept(tmp_path, capsys, monkeypatch):
+    cart = [[0.5, 0.2], [0.5, -0.2], [-0.2, -0.2], [-0.2, 0.2]]
+    vehicle = ["--footprint", cart, "--minimum-turning-radius", 0.5, "--guide", "formula"]
+    figures = []
+    monkeypatch.setattr(plots, "save", lambda figure, _: figures.append(figure))
+    site = saved(tmp_path, "site", room())
+    ends = ["--start", 1, 1, 0, "--goal", 8, 4, math.pi / 2]
+    assert run(capsys, "plan", site, *ends, *vehicle, "--plot", tmp_path / "p.png")[0] == 0
+    first, *_, last = (path.vertices[:4] for path in figures[0].axes[0].collections[0].get_paths())
+    np.testing.assert_allclose(first, np.add(cart, (1, 1)), atol=1e-6)
+    np.testing.assert_allclose(last, [(8 - y, 4 + x) for x, y in cart], atol=1e-6)
+    bag = write(tmp_path / "run", drive())
+    _, out, _ = run(capsys, "replay", bag, *vehicle, "--json", "--html", tmp_path / "r.html")
+    assert [query["drivable"] for query in json.loads(out)["queries"]] == [True] * 3
+    assert '"body":[[0.5,0.2],' in (tmp_path / "r.html").read_text("utf-8")
+    sideways = np.array([(1, 1, 0), (1, 2, 0.0)])
+    assert is_drivable(Planner(room(), footprint=cart, guide="none"), sideways) is False
+
+
+def test_a_turn_on_the_spot_is_drawn_at_the_headings_between():
+    spin = np.array([(1, 1, 3.0), (1, 1, -1.5), (1, 1, 0.0)])
+    yaws = outline_poses(spin, np.array([(1.0, 0), (0, 1), (0, -1)]))[:, 2]
+    np.testing.assert_allclose(yaws, np.linspace(3, 2 * math.pi, 4))
 
 
 def test_a_keepout_mask_is_an_input_of_every_command(tmp_path, capsys):

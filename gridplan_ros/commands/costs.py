@@ -28,8 +28,9 @@ def run(arguments: Namespace) -> None:
     inputs = [arguments.stations, *files_of(arguments.map), *parameter_files(arguments)]
     check_outputs([arguments.csv], inputs)
     _check_stations(stations, grid)
-    validate(Parameters(**values), grid)
-    warm_up(tell)
+    parameters = Parameters(**values)
+    validate(parameters, grid)
+    warm_up(tell, vehicles=parameters.is_vehicle)
     names = [station.name for station in stations]
     poses = [station.pose for station in stations]
     matrix = Planner(grid, **values).costs(poses, poses).tolist()

@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> None:
         inputs.append(arguments.queries)
     check_outputs([arguments.plot, arguments.csv, arguments.html], inputs)
     validate(parameters, grid)
-    warm_up(tell)
+    warm_up(tell, vehicles=parameters.is_vehicle)
     planner = Planner(grid, **values)
     if queries:
         _plan_queries(planner, queries, arguments)
@@ -100,6 +100,7 @@ def _plot(
     marks: Mapping[str, Sequence[float] | None],
     arguments: Namespace,
 ) -> None:
+    from gridplan_ros.evaluation.outlines import outline
     from gridplan_ros.evaluation.plots import plan_figure, save
 
     ends = [("start", arguments.start), *(("goal", goal) for goal in arguments.goals)]
@@ -108,7 +109,8 @@ def _plot(
         for name, place in [*ends, *marks.items()]
         if place and len(place) >= 2 and math.isfinite(sum(place))
     ]
-    save(plan_figure(planner.grid, heat, poses, title, places), arguments.plot)
+    body = outline(planner.parameters) if planner.parameters.is_vehicle else None
+    save(plan_figure(planner.grid, heat, poses, title, places, body), arguments.plot)
 
 
 def _whole(legs: Sequence[Plan]) -> Plan:

@@ -12,6 +12,7 @@ from gridplan_ros.evaluation.replay.results import Thresholds
 from gridplan_ros.files import check_outputs
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
+from gridplan_ros.parameters import Parameters
 from gridplan_ros.robot.parameters import FrameParameters
 from gridplan_ros.warm_up import warm_up
 
@@ -46,7 +47,7 @@ def run(arguments: Namespace) -> int:
         bag_out=arguments.bag_out,
         draw=bool(arguments.html),
     )
-    warm_up(tell)
+    warm_up(tell, vehicles=Parameters(**options.parameters).is_vehicle)
     report = replay(arguments.bag, options)
     deliver(report, arguments)
     thresholds = Thresholds(**{limit.name: values[limit.name] for limit in fields(Thresholds)})

@@ -28,6 +28,7 @@ class BatchResult:
     measures: PathMeasures
     goal_moved: bool | None
     time_ms: float | None
+    drivable: bool | None
     partial: bool
     error: str | None
     poses: NDArray[np.float64] = field(metadata=JSON_ONLY)
@@ -50,6 +51,7 @@ def plan_batch(planner: Planner, queries: Sequence[NamedQuery], title: str, draw
                 measures=trace.measures,
                 goal_moved=run.value.goal_moved if run.value else None,
                 time_ms=run.ms,
+                drivable=trace.drivable,
                 partial=trace.partial,
                 error=trace.error,
                 poses=trace.poses,

@@ -13,17 +13,16 @@ from PIL import Image
 
 from gridplan_ros.errors import Explanation, NoPath
 from gridplan_ros.evaluation.loop import Timed
-from gridplan_ros.evaluation.metrics import NOT_FOUND, PathMeasures, measure
+from gridplan_ros.evaluation.metrics import NOT_FOUND, PathMeasures, is_drivable, measure
+from gridplan_ros.evaluation.outlines import outline
 from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.images import WHITE
 from gridplan_ros.maps.map_server import SAVED_UNKNOWN
-from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import NO_POSES, Plan
 from gridplan_ros.planner import Planner
 
 PICTURE_PIXELS = 2048  # the longest side of a map's picture
-DISC_CORNERS = 32
 
 # Failed and solved queries each have these allowances, so that neither crowds the other out.
 MOST_DRAWINGS = 2000
@@ -47,7 +46,7 @@ class Backdrop:
 
     picture: int  # an index into the gallery's pictures
     is_current: bool  # false if there was no room for this map, so that an earlier one stands in
-    body: list[list[float]]  # the robot's outline in its own frame
+    body: NDArray[np.float64]  # the robot's outline in its own frame
 
 
 @dataclass(frozen=True)
@@ -60,6 +59,7 @@ class Trace:
     time_ms: float | None = None
     error: str | None = None
     partial: bool = False
+    drivable: bool | None = None  # a vehicle's path, by an independent sweep of its body
     explanation: Explanation = field(default_factory=Explanation)
 
     @classmethod
@@ -70,11 +70,12 @@ class Trace:
             why = run.failure.explanation if isinstance(run.failure, NoPath) else Explanation()
             return cls(name, NO_POSES, NOT_FOUND, run.ms, run.error, explanation=why)
         measures = measure(planner, plan.poses)
+        trace = cls(name, plan.poses, measures, run.ms, drivable=is_drivable(planner, plan.poses))
         if not plan.partial:
-            return cls(name, plan.poses, measures, run.ms)
+            return trace
         x, y, _ = plan.poses[-1]
         error = f"Partial: the path leads towards the goal, and ends at ({x:.2f}, {y:.2f})"
-        return cls(name, plan.poses, replace(measures, success=False), run.ms, error, partial=True)
+        return replace(trace, measures=replace(measures, success=False), error=error, partial=True)
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class Gallery:
                 self._picture_bytes[failed] += len(picture.uri)
             self._index_of_map[version] = self._index_of_picture[picture]
         index = self._index_of_map.get(version, len(self.pictures) - 1)
-        return Backdrop(index, version in self._index_of_map, _outline(planner.parameters))
+        return Backdrop(index, version in self._index_of_map, outline(planner.parameters))
 
     def add(self, drawing: Drawing) -> None:
         """Keep a drawing, or count it as left out."""
@@ -170,9 +171,3 @@ def _picture(grid: GridMap, is_costmap: bool) -> Picture:
 
 def _is_a_cost(grey: int) -> bool:
     return grey not in (0, SAVED_UNKNOWN)
-
-
-def _outline(parameters: Parameters) -> list[list[float]]:
-    angles = np.linspace(0, 2 * math.pi, DISC_CORNERS, endpoint=False)
-    corners = parameters.robot_radius * np.column_stack([np.cos(angles), np.sin(angles)])
-    return list(corners.round(3).tolist())

@@ -1,6 +1,8 @@
 """What is measured of a path, whoever planned it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +10,9 @@ from numpy.typing import NDArray
 from gridplan_ros.collision.segments import clearance, point_at
 from gridplan_ros.jit import kernel
 from gridplan_ros.planner import Planner
+
+if TYPE_CHECKING:
+    from gridplan_ros.evaluation.sweep import SweepOracle
 
 SHORTEST_STEP = 1e-9  # metres; a shorter step has no direction
 MOST_CLEARANCE = 2.0  # metres; no obstacle is looked for beyond this
@@ -43,6 +48,20 @@ def measure(planner: Planner, poses: NDArray[np.float64]) -> PathMeasures:
         clearance=_clearance(planner, poses),
         turning=float(np.abs(np.diff(headings)).sum()),
     )
+
+
+def is_drivable(planner: Planner, poses: NDArray[np.float64]) -> bool | None:
+    """Whether a vehicle keeps clear and to its steering limits. None for a round robot."""
+    if not planner.parameters.is_vehicle:
+        return None
+    return _sweep_oracle(planner, planner.search_map.version).verdict(poses).is_drivable
+
+
+@lru_cache(maxsize=4)
+def _sweep_oracle(planner: Planner, map_version: int) -> "SweepOracle":
+    from gridplan_ros.evaluation.sweep import SweepOracle  # SciPy is slow to import
+
+    return SweepOracle(planner.grid, planner.parameters)
 
 
 def _clearance(planner: Planner, poses: NDArray[np.float64]) -> float:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from plotly.offline import get_plotlyjs
 
 from gridplan_ros.evaluation.gallery import Drawing, Gallery, Trace
+from gridplan_ros.evaluation.outlines import outline_poses
 from gridplan_ros.evaluation.records import Record, as_row, as_words, filled_columns
 from gridplan_ros.evaluation.report import Report, finite
 from gridplan_ros.files import replacing
@@ -57,21 +58,26 @@ def _data(gallery: Gallery) -> dict[str, Any]:
 
 
 def _query(drawing: Drawing) -> dict[str, Any]:
+    body = drawing.backdrop.body
     return {
         "label": drawing.label,
         "at_s": drawing.at_s,
         "failed": drawing.failed,
         "start": drawing.start,
         "goal": drawing.goal,
-        **asdict(drawing.backdrop),
-        "paths": [_path(trace) for trace in drawing.traces],
+        "picture": drawing.backdrop.picture,
+        "is_current": drawing.backdrop.is_current,
+        "body": body.round(DECIMALS).tolist(),
+        "paths": [_path(trace, body) for trace in drawing.traces],
     }
 
 
-def _path(trace: Trace) -> dict[str, Any]:
+def _path(trace: Trace, body: NDArray[np.float64]) -> dict[str, Any]:
     return {
         "name": trace.name,
         "poses": _corners(trace.poses),
+        "outlines": outline_poses(trace.poses, body).round(DECIMALS).tolist(),
+        "drivable": trace.drivable,
         "time_ms": trace.time_ms,
         "error": trace.error,
         "nearest": trace.explanation.nearest,

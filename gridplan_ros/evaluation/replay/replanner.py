@@ -110,6 +110,7 @@ class Replanner:
                 time_ms=trace.time_ms,
                 recorded=theirs,
                 cost_ratio=None if trace.partial else ratio(trace.measures.cost, theirs.cost),
+                drivable=trace.drivable,
                 partial=trace.partial,
                 error=trace.error,
             )

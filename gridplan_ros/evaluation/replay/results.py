@@ -23,6 +23,7 @@ class ReplayResult:
     time_ms: float | None
     recorded: PathMeasures = field(metadata={"prefix": "recorded_"})
     cost_ratio: float | None  # our cost divided by the recorded one
+    drivable: bool | None  # of a vehicle's path
     partial: bool  # the path only leads towards the goal, which is no success
     error: str | None
 

@@ -10,7 +10,6 @@ const SYMBOLS = ["circle-open", "square-open", "diamond-open", "triangle-up-open
 const FAILURE_COLOUR = "#c0182c";
 const THINNEST_LINE = 2; // pixels
 const LINE_STEP = 2.5; // each path is this much wider than the one above it, so that all show
-const BODIES_ALONG_PATH = 24;
 const LONGEST_NAME = 32; // characters in a plot; a file's name differs at its end
 const MARGIN = 1; // metres round a fitted query
 const PLOTS = [
@@ -62,31 +61,10 @@ function endTrace(name, pose, symbol, colour) {
   };
 }
 
-// Poses at even distances along a path, each with the heading of the step that it lies on.
-function posesAlong(path, leastSpacing) {
-  const spacing = Math.max(path.length / BODIES_ALONG_PATH, leastSpacing);
-  const found = [];
-  let ahead = spacing;
-  for (let k = 1; k < path.poses.length && spacing > 0; k++) {
-    const [x, y, yaw] = path.poses[k - 1];
-    const dx = path.poses[k][0] - x;
-    const dy = path.poses[k][1] - y;
-    const step = Math.hypot(dx, dy);
-    for (; ahead < step; ahead += spacing) {
-      found.push([x + (dx * ahead) / step, y + (dy * ahead) / step, yaw]);
-    }
-    ahead -= step;
-  }
-  return found;
-}
-
 // The robot's outline at both ends and along a path. A spoke shows where it faces.
 function bodyTrace(query, path) {
-  const reach = Math.max(...query.body.map((corner) => Math.hypot(...corner)));
   const front = Math.max(...query.body.map((corner) => corner[0]));
-  const poses = path
-    ? [path.poses[0], ...posesAlong(path, 3 * reach), path.poses.at(-1)]
-    : [query.start, query.goal].filter(Boolean);
+  const poses = path ? path.outlines : [query.start, query.goal].filter(Boolean);
   const points = poses.flatMap(([x, y, yaw = 0]) => {
     const placed = ([forward, left]) => [
       x + forward * Math.cos(yaw) - left * Math.sin(yaw),
@@ -223,6 +201,7 @@ function add(parent, tag, properties = {}) {
 function resultOf(path) {
   if (path.error) return path.error;
   if (!path.success) return "no path";
+  if (path.drivable === false) return "not drivable by this vehicle";
   return path.safe ? "safe" : "not safe for this robot on this map";
 }
 
