@@ -204,6 +204,40 @@ def test_clicks_made_while_kernels_compile_are_answered(robot, tmp_path, monkeyp
     np.testing.assert_allclose(robot.next_plan()[[0, -1], :2], [(1, 1), (9, 1)])
 
 
+def test_a_published_mask_is_kept_out_of_in_any_frame(robot):
+    robot.begin()
+    robot.send_map(room())
+    robot.send_pose("amcl_pose", (1, 1))
+    robot.go((9, 1))
+    zone = room(1, 4, (0, 0, 1, 4), resolution=0.25, origin=(5, 0, 0))
+    robot.send_map(zone, "keepout_filter_mask")
+    assert robot.next_plan()[:, 1].max() > 4.2
+    robot.send("keepout_filter_mask", grid_message(zone, robot.header("site")))
+    assert len(robot.next_plan()) == 0
+    robot.until(lambda: "mask cannot be placed" in robot.log)
+    robot.send_tf("map", "site", (0, -2), topic="tf_static")
+    assert 2.2 < robot.next_plan()[:, 1].max() < 3.5
+
+
+def test_a_partial_path_is_never_passed_off_as_whole(robot):
+    robot.watch_diagnostics()
+    shown = robot.listen(MarkerArray, "markers", latched())
+    robot.begin({"allow_partial": True})
+    robot.send_map(room())
+    robot.send_pose("amcl_pose", (1, 1))
+    end = robot.go((15, 1))[-1]
+    assert 9 < end[0] < 10
+    assert robot.health(lambda now: now["state"] == "partial")["level"] == DiagnosticStatus.WARN
+    robot.until(lambda: shown and "partial" in shown[-1].markers[-1].text)
+    assert "is partial" in robot.log
+    assert not robot.call(GetPlan, "get_plan", goal=robot.stamped((15, 1))).plan.poses
+    robot.send_pose("amcl_pose", end)
+    robot.stays_quiet()
+    robot.send_map(room(20, 6))
+    np.testing.assert_allclose(robot.next_plan()[-1, :2], (15, 1))
+    robot.health(lambda now: now["state"] == "following")
+
+
 def test_cancelling_withdraws_the_path_for_good(robot):
     robot.begin()
     robot.send_map(room())
@@ -276,6 +310,8 @@ def test_a_late_listener_gets_the_costmap_and_the_markers(robot):
     assert pose_of(arrow.pose) == pytest.approx((9, 1, 1))
     robot.send_map(room(10, 6, (5, 0, 5.1, 6)))
     assert robot.until(lambda: latest(Marker.TEXT_VIEW_FACING))[0].text.startswith("No plan")
+    spots = {marker.ns: marker.pose.position.x for marker in latest(Marker.SPHERE)}
+    assert spots == pytest.approx({"nearest": 4.75, "blockage": 5.05}, abs=0.1)
     robot.until(lambda: grid_of(costmaps[-1]).occupancy[-1, 100] == 100)
     robot.send_map(grid)
     robot.until(lambda: not latest(Marker.TEXT_VIEW_FACING))

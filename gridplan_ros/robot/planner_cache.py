@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.planner import Planner
 from gridplan_ros.robot.world_state import WorldState
@@ -14,13 +15,17 @@ class PlannerCache:
         self.world = world
         self.parameters = parameters
         self.latest: Planner | None = None
+        self._built_with: tuple[Parameters, GridMap | None] | None = None
         self._version = 0
 
     def current(self) -> Planner:
-        """The planner on the newest map, with the newest `parameters`."""
+        """The planner on the newest map and keep-out mask, with the newest `parameters`."""
         grid = self.world.require_grid()
-        if self.latest is None or self.latest.parameters != self.parameters:
-            self.latest = Planner(grid, **asdict(self.parameters))
+        mask = self.world.keepout()
+        if self.latest is None or self._built_with != (self.parameters, mask):
+            keywords = asdict(self.parameters) | ({"keepout": mask} if mask else {})
+            self.latest = Planner(grid, **keywords)
+            self._built_with = (self.parameters, mask)
         elif self._version != self.world.version:
             self.latest.update(grid)
         self._version = self.world.version

@@ -23,8 +23,16 @@ class State(Enum):
 
     IDLE = "idle"  # there is none, or it was cancelled
     FOLLOWING = "following"
+    PARTIAL = "partial"  # the path only leads towards it
     ARRIVED = "arrived"
     FAILED = "failed"  # it has no path for now
+
+
+def caveat(plan: Plan) -> str:
+    """A sentence about a plan that does not end at its goal, and nothing about one that does."""
+    if plan.partial:
+        return "The path is partial: it only leads towards the goal."
+    return "The goal was blocked, so the path ends near it." if plan.goal_moved else ""
 
 
 class Replanner:
@@ -65,7 +73,7 @@ class Replanner:
     @property
     def has_goal(self) -> bool:
         """Whether a goal is still to be reached."""
-        return self.state in (State.FOLLOWING, State.FAILED)
+        return self.state in (State.FOLLOWING, State.PARTIAL, State.FAILED)
 
     def step(self, now: float) -> NDArray[np.float64] | None:
         """The poses to publish, which are empty to withdraw a path, or None if nothing changes."""
@@ -77,9 +85,11 @@ class Replanner:
         except GridplanError as error:
             self.state = State.FAILED
             self.error = error
+            if self.trip.plan or isinstance(error, TransformError):  # it was not the trip's failure
+                self.trip.replan()
             return self._withdraw() if is_new or self.plan else None
         if plan is not None:
-            self.state = State.FOLLOWING
+            self.state = State.PARTIAL if plan.partial else State.FOLLOWING
             self.plan = plan
             self.error = None
         if self.trip.arrived:
@@ -97,7 +107,6 @@ class Replanner:
             still_holds = self._is_set and not is_new and self._goal_frame == self._world.frame
             if still_holds and self.plan and planner.is_safe(self.plan.poses):
                 return None
-            self.trip.replan()
             raise
         return self.trip.follow(planner, pose)
 

@@ -32,6 +32,11 @@ class Report(NamedTuple):
     message: Any = None  # a geometry_msgs/PoseWithCovarianceStamped, unless the source is TF
 
 
+class _Mask(NamedTuple):
+    grid: GridMap
+    frame: str
+
+
 class WorldState:
     """What messages have said so far. A bad message raises, and changes nothing.
 
@@ -47,6 +52,7 @@ class WorldState:
         self._validate = validate
         self._estimate: Report | None = None
         self._initial: Report | None = None
+        self._mask: _Mask | None = None
         self._was_localised = False  # before the clock last jumped back
         self._time = 0.0
 
@@ -65,6 +71,13 @@ class WorldState:
         """A map_msgs/OccupancyGridUpdate."""
         apply_update(self.require_grid(), message)
         self.version += 1
+
+    def take_mask(self, message: Any) -> None:
+        """A keep-out mask, as a nav_msgs/OccupancyGrid. One that is sent again changes nothing."""
+        mask = _Mask(grid_of(message), frame_name(message.header.frame_id))
+        old = self._mask
+        if old is None or old.frame != mask.frame or not _are_equal(old.grid, mask.grid):
+            self._mask = mask
 
     def take_estimate(self, message: Any, now: float) -> None:
         """A localiser's geometry_msgs/PoseWithCovarianceStamped."""
@@ -89,6 +102,22 @@ class WorldState:
         if self.grid is None:
             raise MapError("no map has arrived yet")
         return self.grid
+
+    def keepout(self) -> GridMap | None:
+        """The keep-out mask in the map's frame, or a TransformError while it cannot be placed.
+
+        A mask of another frame is placed once, with the newest transform.
+        """
+        if self._mask is None:
+            return None
+        grid, frame = self._mask
+        if not self._is_map_frame(frame):
+            try:
+                origin = self.place(grid.origin, frame, time=0.0)
+            except TransformError as error:
+                raise TransformError(f"the keep-out mask cannot be placed: {error}") from None
+            self._mask = _Mask(GridMap(grid.occupancy, grid.resolution, origin), self.frame)
+        return self._mask.grid
 
     def pose_report(self, now: float) -> Report | None:
         """TF, else the localiser, else the initial pose if neither was ever seen."""
@@ -172,3 +201,8 @@ class WorldState:
             return False
         ((link, oldest),) = links.items()
         return time < oldest and self.transforms.last_heard(link, self._base_frame) != math.inf
+
+
+def _are_equal(a: GridMap, b: GridMap) -> bool:
+    same_place = (a.resolution, a.origin) == (b.resolution, b.origin)
+    return same_place and np.array_equal(a.occupancy, b.occupancy)

@@ -8,7 +8,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from gridplan_ros.errors import TransformError
-from gridplan_ros.robot.replanner import Replanner
+from gridplan_ros.robot.replanner import Replanner, caveat
 from gridplan_ros.robot.world_state import WorldState
 from gridplan_ros.ros.clock import now
 from gridplan_ros.ros.outgoing import header
@@ -62,6 +62,8 @@ class Diagnostics:
             self._world.robot_pose(now(self._node))
         except TransformError as error:
             return DiagnosticStatus.WARN, f"No start: {error}"
+        if self._replanner.plan is not None and self._replanner.plan.partial:
+            return DiagnosticStatus.WARN, caveat(self._replanner.plan)
         if self._warnings:
             return DiagnosticStatus.WARN, " ".join(self._warnings)
         return DiagnosticStatus.OK, self._replanner.state.value

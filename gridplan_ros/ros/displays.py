@@ -16,7 +16,7 @@ from visualization_msgs.msg import MarkerArray
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.robot.planner_cache import PlannerCache
-from gridplan_ros.robot.replanner import Replanner, State
+from gridplan_ros.robot.replanner import Replanner, State, caveat
 from gridplan_ros.ros.markers import markers
 from gridplan_ros.ros.outgoing import grid_message, header
 from gridplan_ros.ros.qos import latched
@@ -53,21 +53,19 @@ class Displays:
 
     def announce_start(self, message: str) -> None:
         """Say why the node will be silent for a while."""
-        shown = markers(self._header(), self._world.grid, None, message, failed=False)
+        shown = markers(self._header(), self._world.grid, None, message, None)
         self._markers.publisher.publish(shown)
 
     def tick(self) -> None:
         """Bring each topic up to date."""
         replanner = self._replanner
         self._heat_map.show(replanner.plan, self._heat_message)
-        caption = self._caption()
-        self._markers.show(
-            (self._world.version, replanner.goal, caption), lambda: self._marker_message(caption)
-        )
+        outcome = (replanner.goal, replanner.state, replanner.plan, replanner.error)
+        self._markers.show((self._world.version, outcome), self._marker_message)
         planner = self._planners.latest
         if planner is not None:
             self._costmap.show(
-                (self._world.version, planner.parameters),
+                planner.search_map.version,
                 lambda: grid_message(planner.costmap(), self._header()),
             )
 
@@ -92,13 +90,11 @@ class Displays:
             return f"No plan: {replanner.error}"
         if replanner.state is State.ARRIVED:
             return "The goal is reached."
-        if replanner.plan is not None and replanner.plan.goal_moved:
-            return "The goal is blocked, so the path ends near it."
-        return ""
+        return "" if replanner.plan is None else caveat(replanner.plan)
 
-    def _marker_message(self, caption: str) -> MarkerArray:
+    def _marker_message(self) -> MarkerArray:
         goal = self._replanner.goal
         if goal is not None and not math.isfinite(sum(goal)):
             goal = None
-        failed = self._replanner.error is not None
-        return markers(self._header(), self._world.grid, goal, caption, failed)
+        error = self._replanner.error
+        return markers(self._header(), self._world.grid, goal, self._caption(), error)

@@ -35,6 +35,17 @@ def listen_to_map(node: Node, topics: PolledSubscriptions, world: WorldState) ->
     topics.subscribe(OccupancyGridUpdate, name, stream.take_update, profiles)
 
 
+def listen_to_mask(node: Node, topics: PolledSubscriptions, world: WorldState) -> None:
+    """The keep-out mask, under the name that Nav2's mask server gives it."""
+
+    def take_mask(message: Any, _: float) -> None:
+        world.take_mask(message)
+        if file := node.get_parameter("keepout").value:
+            node.get_logger().warning(f"The published keep-out mask replaces {file}.", once=True)
+
+    topics.subscribe(OccupancyGrid, "keepout_filter_mask", take_mask, either_way(1))
+
+
 def listen_to_tf(node: Node, topics: PolledSubscriptions, world: WorldState) -> None:
     """Moving and static transforms, if their message type is installed."""
     try:

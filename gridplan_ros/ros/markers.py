@@ -6,41 +6,57 @@ from geometry_msgs.msg import Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from gridplan_ros.geometry import Pose
+from gridplan_ros.errors import GridplanError, NoPath
+from gridplan_ros.geometry import Point, Pose
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.ros.outgoing import pose_message
 from gridplan_ros.ros.view import CAPTION_COLUMNS, CAPTION_LINES, View
 
 YELLOW = ColorRGBA(r=1.0, g=0.85, b=0.0, a=1.0)
 RED = ColorRGBA(r=1.0, g=0.25, b=0.25, a=1.0)
+BLUE = ColorRGBA(r=0.0, g=0.35, b=1.0, a=1.0)
+MAGENTA = ColorRGBA(r=1.0, g=0.0, b=1.0, a=0.6)
 WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
 LIFT = 0.2  # metres above the maps and the path, which would hide a marker
 
 # In heights of the caption's letters.
 ARROW_LENGTH = 2.0
 ARROW_WIDTH = 0.45
+DOT_WIDTH = 0.6
+BLOCKAGE_WIDTH = 1.5
 SPACE_WIDTH = 0.4
 
 
 def markers(
-    head: Header, grid: GridMap | None, goal: Pose | None, caption: str, failed: bool
+    head: Header, grid: GridMap | None, goal: Pose | None, caption: str, error: GridplanError | None
 ) -> MarkerArray:
-    """An arrow at the goal and a caption above the map, which replace all earlier markers."""
+    """The goal, a caption above the map and a NoPath's places. They replace earlier markers."""
     view = View.of(grid)
     letter = view.letter_height
     shown = [Marker(header=head, action=Marker.DELETEALL)]
     if goal is not None:
-        arrow = _marker(head, "goal", Marker.ARROW, goal, RED if failed else YELLOW)
+        arrow = _marker(head, "goal", Marker.ARROW, goal, RED if error else YELLOW)
         width = ARROW_WIDTH * letter
         arrow.scale = Vector3(x=ARROW_LENGTH * letter, y=width, z=width)
         shown.append(arrow)
+    if isinstance(error, NoPath):
+        if error.blockage is not None:
+            shown.append(_spot(head, "blockage", error.blockage, BLOCKAGE_WIDTH * letter, MAGENTA))
+        if error.nearest is not None:
+            shown.append(_spot(head, "nearest", error.nearest, DOT_WIDTH * letter, BLUE))
     if caption:
         place = (*view.caption_centre, 0.0)
-        text = _marker(head, "caption", Marker.TEXT_VIEW_FACING, place, RED if failed else WHITE)
+        text = _marker(head, "caption", Marker.TEXT_VIEW_FACING, place, RED if error else WHITE)
         text.scale = Vector3(x=SPACE_WIDTH * letter, z=letter)
         text.text = textwrap.fill(caption, CAPTION_COLUMNS, max_lines=CAPTION_LINES)
         shown.append(text)
     return MarkerArray(markers=shown)
+
+
+def _spot(head: Header, name: str, point: Point, width: float, colour: ColorRGBA) -> Marker:
+    spot = _marker(head, name, Marker.SPHERE, (*point, 0.0), colour)
+    spot.scale = Vector3(x=width, y=width, z=width)
+    return spot
 
 
 def _marker(head: Header, name: str, shape: int, pose: Pose, colour: ColorRGBA) -> Marker:

@@ -12,14 +12,14 @@ from rclpy.serialization import deserialize_message
 from std_srvs.srv import Trigger
 
 from gridplan_ros.costmap.rules import cost_rules
-from gridplan_ros.errors import GridplanError
+from gridplan_ros.errors import GridplanError, NoPath
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import NO_POSES, Plan
 from gridplan_ros.planner import validate
 from gridplan_ros.robot.parameters import FrameParameters, TripParameters
 from gridplan_ros.robot.planner_cache import PlannerCache
-from gridplan_ros.robot.replanner import Replanner, State
+from gridplan_ros.robot.replanner import Replanner, State, caveat
 from gridplan_ros.robot.world_state import PoseSource, WorldState
 from gridplan_ros.ros import inputs, settings
 from gridplan_ros.ros.clock import every, now
@@ -58,6 +58,7 @@ class PlannerNode(Node):
         # Subscribed before the kernels compile, so that DDS keeps what is sent meanwhile.
         self._topics = PolledSubscriptions(self, self._complain)
         inputs.listen_to_map(self, self._topics, self._world)
+        inputs.listen_to_mask(self, self._topics, self._world)
         inputs.listen_to_tf(self, self._topics, self._world)
         inputs.listen_to_poses(self, self._topics, self._world, self._on_initial_pose)
         goals = self.create_subscription(PoseStamped, "goal_pose", self._on_goal, GOAL_QUEUE)
@@ -123,7 +124,10 @@ class PlannerNode(Node):
             else:
                 start = self._world.robot_pose(time)
             goal = self._world.locate(request.goal, time)
-            poses = planner.plan(start, goal, tolerance=request.tolerance).poses
+            plan = planner.plan(start, goal, tolerance=request.tolerance)
+            if plan.partial:
+                raise NoPath("there is only a partial path, which the response cannot mark as such")
+            poses = plan.poses
         except GridplanError as error:
             self._complain(f"No answer to get_plan. {_named(error)}")
             poses = NO_POSES
@@ -165,8 +169,8 @@ class PlannerNode(Node):
 
     def _log_plan(self, plan: Plan) -> None:
         took = self._diagnostics.planning_ms = plan.stats.total_ms
-        moved = " The goal was blocked, so the path ends near it." if plan.goal_moved else ""
-        self.get_logger().info(f"Planned {plan.length:.2f} m in {took:.1f} ms.{moved}")
+        summary = f"Planned {plan.length:.2f} m in {took:.1f} ms. {caveat(plan)}"
+        self.get_logger().info(summary.rstrip())
 
 
 def _named(error: GridplanError) -> str:
