@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gridplan_ros.errors import PlanningCancelled, PlanningTimeout
 from gridplan_ros.jit import inlined
 
-POLL_EVERY = 1024  # expansions between two looks at the limit, which is well under a millisecond
+POLL_EVERY = 2**10  # expansions between two looks at the limit, which is well under a millisecond
 
 
 class CancelFlag:
@@ -110,4 +110,4 @@ def expired(limit: Limit) -> bool:
 @inlined
 def expired_at(limit: Limit, expansions: int) -> bool:
     """The same, cheap enough to ask at every expansion."""
-    return expansions % POLL_EVERY == POLL_EVERY - 1 and expired(limit)
+    return (expansions + 1) & (POLL_EVERY - 1) == 0 and expired(limit)

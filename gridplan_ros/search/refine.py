@@ -19,8 +19,12 @@ from gridplan_ros.limits import Limit, expired_at
 from gridplan_ros.search.corridor import Corridor
 
 SLOT = BLOCK * BLOCK  # nodes
+BLOCK_BITS = BLOCK.bit_length() - 1
+IN_BLOCK = BLOCK - 1
 UNREACHED = 1e18  # finite, so that a step into a blocked cell is never an improvement
 LEAST_GAIN = 1e-6
+STRAIGHT_STEPS = 2**STRAIGHT - 1  # as bits
+LOWEST_BIT = np.array([max((bits & -bits).bit_length() - 1, 0) for bits in range(256)], np.uint8)
 
 
 class _Buckets(NamedTuple):
@@ -64,6 +68,8 @@ def settle(
     g[source] = 0.0
     entries = _add(buckets, 1, 0, source)
     level = expansions = 0
+    others = np.empty(len(STEPS), np.uint64)  # by step from the node at hand: where it leads
+    offers = np.empty(len(STEPS))  # and g there
     settled = 0  # goals
     target = _node_at(corridor, point_at(goals, 0))
     while settled < len(goals):
@@ -83,29 +89,34 @@ def settle(
             if expired_at(limit, expansions):
                 return came_by, costs, expansions
             own_half = half_weight[node]
-            free_sides = 0  # bit k: straight step k is free
+            # First which steps improve, with no branch to mispredict, and then only those.
+            free = improving = 0  # a bit for each step
             for k in range(len(STEPS)):
                 other = _beside(corridor, node, STEPS[k][0], STEPS[k][1])
                 cost = so_far + (own_half + half_weight[other]) * step_length(k)
-                before = g[other]
-                if k < STRAIGHT:
-                    free_sides |= (cost < np.inf) << k
-                if cost < before - LEAST_GAIN and _cuts_no_corner(k, free_sides):
-                    g[other] = cost
-                    came_by[other] = k
-                    if int(cost) < int(before):
-                        entries = _add(buckets, entries, int(cost), np.int64(other))
+                free |= (cost < np.inf) << k
+                improving |= (cost < g[other] - LEAST_GAIN) << k
+                others[k] = other
+                offers[k] = cost
+            improving &= _uncut_steps(free)
+            while improving:
+                k = LOWEST_BIT[np.uint64(improving)]
+                improving &= improving - 1
+                other = others[k]
+                if int(offers[k]) < int(g[other]):
+                    entries = _add(buckets, entries, int(offers[k]), np.int64(other))
+                g[other] = offers[k]
+                came_by[other] = k
         level += 1
     return came_by, costs, expansions
 
 
 @inlined
-def _cuts_no_corner(k: int, free_sides: int) -> bool:
-    if k < STRAIGHT:
-        return True
-    one_side = free_sides >> (k - STRAIGHT)
-    other_side = free_sides >> (k + 1) % STRAIGHT
-    return bool(one_side & other_side & 1)
+def _uncut_steps(free: int) -> int:
+    """The straight steps, and the diagonal ones that have a free cell on both sides."""
+    sides = free & STRAIGHT_STEPS
+    next_sides = sides >> 1 | (sides & 1) << (STRAIGHT - 1)
+    return STRAIGHT_STEPS | (sides & next_sides) << STRAIGHT
 
 
 @kernel
@@ -164,11 +175,12 @@ def _node_at(corridor: Corridor, point: Point) -> int:
 
 @inlined
 def _beside(corridor: Corridor, node: int | np.int64, dx: int, dy: int) -> np.uint64:
-    x = node % BLOCK + dx
-    y = node // BLOCK % BLOCK + dy
-    neighbour = (y // BLOCK + 1) * 3 + x // BLOCK + 1
-    slot = corridor.around[np.uint64(node // SLOT), np.uint64(neighbour)]
-    return np.uint64(slot * SLOT + y % BLOCK * BLOCK + x % BLOCK)
+    # Shifts and masks, since numba's // and % pay for Python's rules on negative numbers.
+    x = (node & IN_BLOCK) + dx
+    y = (node >> BLOCK_BITS & IN_BLOCK) + dy
+    neighbour = ((y >> BLOCK_BITS) + 1) * 3 + (x >> BLOCK_BITS) + 1
+    slot = corridor.around[np.uint64(node >> 2 * BLOCK_BITS), np.uint64(neighbour)]
+    return np.uint64(slot * SLOT + (y & IN_BLOCK) * BLOCK + (x & IN_BLOCK))
 
 
 @kernel
