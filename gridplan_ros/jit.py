@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core.caching import FunctionCache
+from numba.core.runtime.nrt import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -96,7 +97,9 @@ class _ForgivingCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context)
+            # Numba's own method first imports its whole compiler, which a hit does not need.
+            rtsys.initialize(target_context)
+            return self._load_overload(sig, target_context)
         except Exception:  # unpickling a damaged file can raise anything
             with suppress(OSError):
                 self.flush()

@@ -1,11 +1,14 @@
 """What a query returns."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.collision.segments import point_at
+from gridplan_ros.jit import kernel
 from gridplan_ros.progress import length_of
 
 NO_POSES = np.empty((0, 3))
@@ -51,18 +54,31 @@ def poses_along(
     points: NDArray[np.float64], first_yaw: float | None, last_yaw: float | None
 ) -> NDArray[np.float64]:
     """Poses that face along the points, but for the ends that were given a yaw."""
-    poses = np.zeros((len(points), 3))
-    poses[:, :2] = points
-    steps = points[1:] - points[:-1]
-    poses[:-1, 2] = np.arctan2(steps[:, 1], steps[:, 0])
-    if len(poses) > 1:
-        poses[-1, 2] = poses[-2, 2]
+    poses = _facing_along(points)
     if first_yaw is not None and length_of(points) < TOO_SHORT_TO_FACE:
         poses[:, 2] = first_yaw
     if first_yaw is not None:
         poses[0, 2] = first_yaw
     if last_yaw is not None:
         poses[-1, 2] = last_yaw
+    return poses
+
+
+@kernel
+def _facing_along(points: NDArray[np.float64]) -> NDArray[np.float64]:
+    poses = np.empty((len(points), 3))
+    yaw = 0.0
+    last_dx = last_dy = 0.0
+    for k in range(len(points)):
+        x, y = point_at(points, k)
+        if k + 1 < len(points):
+            dx, dy = points[k + 1, 0] - x, points[k + 1, 1] - y
+            if abs(dx - last_dx) + abs(dy - last_dy) > 1e-10 * (
+                abs(dx) + abs(dy)
+            ):  # not straight on
+                yaw = math.atan2(dy, dx)
+                last_dx, last_dy = dx, dy
+        poses[k, 0], poses[k, 1], poses[k, 2] = x, y, yaw
     return poses
 
 

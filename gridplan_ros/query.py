@@ -60,8 +60,7 @@ def _end(
         raise error(f"the {name} must be finite numbers (x, y) or (x, y, yaw), not {pose!r}")
     position = values[0], values[1]
     yaw = values[2] if len(values) == 3 else None
-    with np.errstate(all="ignore"):
-        column, row = grid.to_cells(np.array([position]))[0].tolist()
+    column, row = grid.to_cell(*position)
     end = End(name, position, yaw, (column, row))
     height, width = grid.occupancy.shape
     if not (-margin <= column < width + margin and -margin <= row < height + margin):

@@ -45,7 +45,7 @@ class Trip:
         ends = [_position(pose) for pose in (start, *goals)]
         earlier = [self._most_like(*pair) for pair in pairwise(ends)]
         legs = planner.plan_through(start, goals, earlier, cancel)
-        others = [known for known in self._legs if not any(known[1] is plan for plan in earlier)]
+        others = [known for known in self._legs if known[1] not in earlier]
         self._legs = [*others, *zip(ends[1:], legs, strict=False)][-max(KEPT_LEGS, len(legs)) :]
         return legs
 
@@ -119,8 +119,10 @@ class Trip:
     def _most_like(self, start: Point, goal: Point) -> Plan | None:
         """Of the recent legs to this goal, the newest that passes about nearest to the start."""
         plans = [plan for end, plan in self._legs if math.dist(end, goal) <= SAME_GOAL]
+        if len(plans) < 2:
+            return plans[0] if plans else None
         offsets = [_offset(plan, start) for plan in plans]
-        nearest = min(offsets, default=0.0)
+        nearest = min(offsets)
         near = [
             plan for plan, away in zip(plans, offsets, strict=True) if away <= nearest + AS_NEAR
         ]

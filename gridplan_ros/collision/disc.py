@@ -55,17 +55,22 @@ class Disc:
     def __init__(self, parameters: Parameters) -> None:
         self._radius = parameters.inscribed_radius if parameters.inflate else 0.0
         self._full_radius = parameters.inscribed_radius
+        self._in_cells: dict[float, DiscInCells] = {}
         # Twice the radius leaves any corner of 60 degrees or more.
         self._way_out = max(2 * parameters.inscribed_radius, LEAST_WAY_OUT)
 
     def in_cells(self, resolution: float) -> DiscInCells:
         """Its sizes on a map."""
-        return DiscInCells(
+        if known := self._in_cells.get(resolution):
+            return known
+        disc = DiscInCells(
             radius=self._radius / resolution,
             way_out=self._way_out / resolution + WAY_OUT_CELLS,
             closing_in=min(CLOSING_IN / resolution, 1.0),
             full_radius=self._full_radius / resolution,
         )
+        self._in_cells = {resolution: disc}
+        return disc
 
     def safe_cost(self, search_map: SearchMap, poses: NDArray[np.float64]) -> float:
         """See `Body`."""

@@ -44,7 +44,7 @@ class SearchMap:
 
     def cells_of(self, poses: ArrayLike) -> NDArray[np.float64]:
         """Where poses [n, 2 or 3] lie on the grid."""
-        return np.ascontiguousarray(self.grid.to_cells(np.asarray(poses, float)[:, :2]))
+        return self.grid.to_cells(np.asarray(poses, float))
 
     def cost_at(self, point: Point) -> int:
         """The cost of the cell that holds a point."""

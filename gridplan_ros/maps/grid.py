@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gridplan_ros.errors import MapError
-from gridplan_ros.geometry import rotated
+from gridplan_ros.geometry import Coordinate, as_points, turned
 from gridplan_ros.maps.cells import OCCUPIED, UNKNOWN_OCCUPANCY, check_size
-from gridplan_ros.maps.map_server import read_map
 
 
 class GridMap:
@@ -44,17 +43,24 @@ class GridMap:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> GridMap:
         """Read a map_server YAML file and its image."""
+        from gridplan_ros.maps.map_server import read_map  # only files need Pillow and PyYAML
+
         return read_map(path, cls)
 
+    def to_cell(self, x: Coordinate, y: Coordinate) -> tuple[Coordinate, Coordinate]:
+        """Map-frame metres as a (column, row) position. Cell [0, 0] spans 0 to 1."""
+        along, across = turned(x - self.origin[0], y - self.origin[1], -self.origin[2])
+        return along / self.resolution, across / self.resolution
+
     def to_cells(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Map-frame metres [n, 2] as (column, row) positions. Cell [0, 0] spans 0 to 1."""
-        x, y, yaw = self.origin
-        return rotated(points - (x, y), -yaw) / self.resolution
+        """The same, for points [n, 2] or poses."""
+        return as_points(*self.to_cell(points[:, 0], points[:, 1]))
 
     def to_metres(self, cells: NDArray[np.float64]) -> NDArray[np.float64]:
         """The inverse of `to_cells`."""
-        x, y, yaw = self.origin
-        return np.asarray(rotated(cells * self.resolution, yaw) + np.array([x, y]))
+        metres = cells * self.resolution
+        x, y = turned(metres[:, 0], metres[:, 1], self.origin[2])
+        return as_points(x + self.origin[0], y + self.origin[1])
 
     def __repr__(self) -> str:
         height, width = self.occupancy.shape

@@ -116,7 +116,7 @@ def _uncut_steps(free: int) -> int:
     """The straight steps, and the diagonal ones that have a free cell on both sides."""
     sides = free & STRAIGHT_STEPS
     next_sides = sides >> 1 | (sides & 1) << (STRAIGHT - 1)
-    return STRAIGHT_STEPS | (sides & next_sides) << STRAIGHT
+    return int(STRAIGHT_STEPS | (sides & next_sides) << STRAIGHT)
 
 
 @kernel
