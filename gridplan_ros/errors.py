@@ -61,6 +61,7 @@ class Explanation:
     blockage: tuple[float, float] | None = None  # where the thinnest barrier is
     gap: float | None = None  # the width of the opening there, or 0 if it has none
     robot_width: float | None = None
+    barriers: int = 1  # on that way, of which `blockage` is the worst
 
     def __str__(self) -> str:
         parts = []
@@ -75,6 +76,8 @@ class Explanation:
             parts.append(f"the robot needs {self.robot_width:.2f} m")
             if self.gap and self.robot_width and self.gap >= self.robot_width:
                 parts[-1] += ", which the map's cells or costs do not leave it there"
+            if self.barriers > 1:
+                parts.append(f"that is the worst of {self.barriers} barriers in a row")
         return "; ".join(parts)
 
 

@@ -12,7 +12,7 @@ from gridplan_ros import GridMap, Planner
 from gridplan_ros.cli import main
 from gridplan_ros.evaluation import plots, unseen
 from gridplan_ros.evaluation.metrics import is_drivable
-from gridplan_ros.evaluation.outlines import outline_poses
+from gridplan_ros.outlines import outline_poses
 from support import OFFICE, room
 from support.bags import drive, write
 

@@ -50,6 +50,13 @@ def test_a_closed_wall_is_named_where_it_is_thinnest():
     assert "has no gap" in str(error)
 
 
+def test_barriers_in_a_row_are_counted():
+    doors = (3, 2, 3.1, 2.4, 0), (7, 4, 7.1, 4.2, 0)
+    error = refusal(room(10, 6, (3, 0, 3.1, 6), (7, 0, 7.1, 6), *doors))
+    assert error.gap == 0.2
+    assert "the worst of 2 barriers" in str(error)
+
+
 def test_a_long_passage_that_is_barely_too_narrow_beats_a_crack():
     grid = room(14, 6, (4, 0, 10, 5), (4, 5, 4.05, 6), (4, 2, 10, 2.4, 0), (4, 5.5, 4.05, 5.55, 0))
     assert refusal(grid, goal=(13, 1)).gap == 0.4

@@ -23,12 +23,16 @@ from visualization_msgs.msg import Marker, MarkerArray
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.bags.types import STORE
 from gridplan_ros.evaluation.replay import ReplayOptions, replay
+from gridplan_ros.evaluation.sweep import SweepOracle
+from gridplan_ros.geometry import moved
+from gridplan_ros.parameters import Parameters
 from gridplan_ros.robot.messages import grid_of, pose_of, seconds
 from gridplan_ros.robot.parameters import FrameParameters
 from gridplan_ros.ros.fitted_rviz import fit
 from gridplan_ros.ros.outgoing import grid_message
 from gridplan_ros.ros.qos import latched
 from gridplan_ros.ros.view import VIEWPORT
+from gridplan_ros.warm_up import warm_up
 from support import OFFICE, ROOT, length_of, room
 from support.robot import Simulation
 from support.ros import NodeDriver, Peer, poses_in, running
@@ -315,6 +319,23 @@ def test_a_late_listener_gets_the_costmap_and_the_markers(robot):
     robot.until(lambda: grid_of(costmaps[-1]).occupancy[-1, 100] == 100)
     robot.send_map(grid)
     robot.until(lambda: not latest(Marker.TEXT_VIEW_FACING))
+
+
+def test_a_vehicle_gets_a_drivable_path_and_its_swept_body(robot):
+    grid = room(12, 8, WALL)
+    tugger = {"footprint": "[[1.2, 0.4], [1.2, -0.4], [-0.4, -0.4], [-0.4, 0.4]]"}
+    tugger["minimum_turning_radius"] = 1.2
+    warm_up(print, vehicles=True)
+    robot.begin(tugger)
+    shown = robot.listen(MarkerArray, "markers", latched())
+    robot.send_map(grid)
+    robot.send_pose("amcl_pose", (1.5, 1.5, 1.0))
+    poses = robot.go((10, 2, -1.0))
+    np.testing.assert_allclose(poses[[0, -1]], [(1.5, 1.5, 1), (10, 2, -1)], atol=1e-9)
+    assert SweepOracle(grid, Parameters(**tugger)).verdict(poses).is_drivable
+    (body,) = robot.until(lambda: [m for each in shown for m in each.markers if m.ns == "body"][:1])
+    nose = moved(np.array([(1.2, 0.4, 0)]), (1.5, 1.5, 1.0))[0, :2]
+    assert (body.points[0].x, body.points[0].y) == pytest.approx(nose)
 
 
 @pytest.mark.parametrize("size", [(30, 50), (200, 10), (3, 2)])

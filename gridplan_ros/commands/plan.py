@@ -100,8 +100,8 @@ def _plot(
     marks: Mapping[str, Sequence[float] | None],
     arguments: Namespace,
 ) -> None:
-    from gridplan_ros.evaluation.outlines import outline
     from gridplan_ros.evaluation.plots import plan_figure, save
+    from gridplan_ros.outlines import outline
 
     ends = [("start", arguments.start), *(("goal", goal) for goal in arguments.goals)]
     places = [

@@ -14,11 +14,11 @@ from PIL import Image
 from gridplan_ros.errors import Explanation, NoPath
 from gridplan_ros.evaluation.loop import Timed
 from gridplan_ros.evaluation.metrics import NOT_FOUND, PathMeasures, is_drivable, measure
-from gridplan_ros.evaluation.outlines import outline
 from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.images import WHITE
 from gridplan_ros.maps.map_server import SAVED_UNKNOWN
+from gridplan_ros.outlines import outline
 from gridplan_ros.plan import NO_POSES, Plan
 from gridplan_ros.planner import Planner
 

@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.evaluation.gallery import thumbnail
-from gridplan_ros.evaluation.outlines import outline_poses
 from gridplan_ros.evaluation.scores import OverallScore
 from gridplan_ros.files import replacing
 from gridplan_ros.geometry import rotated
 from gridplan_ros.maps.grid import GridMap
+from gridplan_ros.outlines import outline_poses
 
 MARKERS = "osD^vP*X"
 MARK_STYLES = {

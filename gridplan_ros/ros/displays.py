@@ -17,7 +17,7 @@ from gridplan_ros.errors import GridplanError
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.robot.planner_cache import PlannerCache
 from gridplan_ros.robot.replanner import Replanner, State, caveat
-from gridplan_ros.ros.markers import markers
+from gridplan_ros.ros.markers import markers, swept_body
 from gridplan_ros.ros.outgoing import grid_message, header
 from gridplan_ros.ros.qos import latched
 
@@ -97,4 +97,8 @@ class Displays:
         if goal is not None and not math.isfinite(sum(goal)):
             goal = None
         error = self._replanner.error
-        return markers(self._header(), self._world.grid, goal, self._caption(), error)
+        shown = markers(self._header(), self._world.grid, goal, self._caption(), error)
+        plan = self._replanner.plan
+        if plan is not None and plan.is_vehicle:
+            shown.markers.append(swept_body(self._header(), plan.poses, self._planners.parameters))
+        return shown

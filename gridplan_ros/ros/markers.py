@@ -2,13 +2,18 @@
 
 import textwrap
 
+import numpy as np
+from geometry_msgs.msg import Point as PointMessage
 from geometry_msgs.msg import Vector3
+from numpy.typing import NDArray
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from gridplan_ros.errors import GridplanError, NoPath
-from gridplan_ros.geometry import Point, Pose
+from gridplan_ros.geometry import Point, Pose, rotated
 from gridplan_ros.maps.grid import GridMap
+from gridplan_ros.outlines import outline, outline_poses
+from gridplan_ros.parameters import Parameters
 from gridplan_ros.ros.outgoing import pose_message
 from gridplan_ros.ros.view import CAPTION_COLUMNS, CAPTION_LINES, View
 
@@ -18,6 +23,7 @@ BLUE = ColorRGBA(r=0.0, g=0.35, b=1.0, a=1.0)
 MAGENTA = ColorRGBA(r=1.0, g=0.0, b=1.0, a=0.6)
 WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
 LIFT = 0.2  # metres above the maps and the path, which would hide a marker
+OUTLINE_WIDTH = 0.04  # of the body's reach
 
 # In heights of the caption's letters.
 ARROW_LENGTH = 2.0
@@ -51,6 +57,18 @@ def markers(
         text.text = textwrap.fill(caption, CAPTION_COLUMNS, max_lines=CAPTION_LINES)
         shown.append(text)
     return MarkerArray(markers=shown)
+
+
+def swept_body(head: Header, poses: NDArray[np.float64], parameters: Parameters) -> Marker:
+    """Outlines of the robot's body along its path."""
+    corners = outline(parameters)
+    edges = np.stack([corners, np.roll(corners, -1, axis=0)], axis=1).reshape(-1, 2)
+    lines = _marker(head, "body", Marker.LINE_LIST, (0.0, 0.0, 0.0), BLUE)
+    lines.scale = Vector3(x=OUTLINE_WIDTH * float(np.hypot(*corners.T).max()))
+    for x, y, yaw in outline_poses(poses, corners).tolist():
+        ends = rotated(edges, yaw) + np.array([x, y])
+        lines.points += [PointMessage(x=end[0], y=end[1]) for end in ends.tolist()]
+    return lines
 
 
 def _spot(head: Header, name: str, point: Point, width: float, colour: ColorRGBA) -> Marker:

@@ -66,7 +66,8 @@ class PlannerNode(Node):
         self.create_service(GetPlan, "get_plan", self._on_get_plan)
         self.create_service(Trigger, "cancel_goal", self._on_cancel)
 
-        warm_up(self._announce_start)
+        warm_up(self._announce_start, vehicles=self._planners.parameters.is_vehicle)
+        self._has_vehicle_kernels = self._planners.parameters.is_vehicle
         every(self, TICK, self._tick)
         self.get_logger().info("Ready for a map and a goal.")
 
@@ -136,6 +137,9 @@ class PlannerNode(Node):
         return response
 
     def _tick(self) -> None:
+        if self._planners.parameters.is_vehicle and not self._has_vehicle_kernels:
+            warm_up(self._announce_start, vehicles=True)  # or the first plan would time out
+            self._has_vehicle_kernels = True
         self._step(self._read())
 
     def _read(self) -> float:

@@ -26,8 +26,12 @@ SOURCE = STRAIGHT + 1  # in `came_by`, which is otherwise 1 + a step, or 0 for n
 
 
 @kernel
-def tightest_cell(costmap: Costmap, radius: float, source: Point, target: Point) -> Point:
-    """The tightest cell on the way that squeezes the least, or NOWHERE if that is too long a job.
+def tightest_cell(
+    costmap: Costmap, radius: float, source: Point, target: Point
+) -> tuple[Point, int]:
+    """The tightest cell on the way that squeezes the least, and how many barriers that way has.
+
+    The cell is NOWHERE if this is too long a job.
 
     It is Dijkstra, with free cells at no cost and blocked ones at the fourth power of the clearance
     that they lack. So a long passage that is barely too narrow beats a crack in a wall.
@@ -50,7 +54,7 @@ def tightest_cell(costmap: Costmap, radius: float, source: Point, target: Point)
             cell, size = pop(heap, size)
             blocked_cells += 1
         else:
-            return NOWHERE
+            return NOWHERE, 0
         if is_crowded(heap, size):
             heap = doubled(heap)
         if is_crowded(free_cells, stacked):
@@ -81,18 +85,21 @@ def _squeeze(costmap: Costmap, radius: float, centre: Point) -> float:
 @inlined
 def _worst_on_the_way(
     costmap: Costmap, radius: float, came_by: NDArray[np.uint8], target: Point
-) -> Point:
+) -> tuple[Point, int]:
     worst = NOWHERE
-    most = 0.0
+    most = last = 0.0
+    barriers = 0
     x, y = int(target[0]), int(target[1])
     while came_by[y, x] != SOURCE:
         squeeze = _squeeze(costmap, radius, (x + 0.5, y + 0.5))
+        barriers += squeeze > 0 and last == 0
+        last = squeeze
         if squeeze > most:
             worst = x + 0.5, y + 0.5
             most = squeeze
         dx, dy = STEPS[came_by[y, x] - 1]
         x, y = x - dx, y - dy
-    return worst
+    return worst, barriers
 
 
 @kernel

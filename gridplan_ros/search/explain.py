@@ -25,7 +25,7 @@ def explain(search_map: SearchMap, radius: float, source: Point, goal: Point) ->
     if search_map.component_at(goal) >= 0:
         ends.sort(key=lambda end: search_map.extent_at(end)[2])
     robot_width = round(2 * radius * grid.resolution, 6)
-    tightest = tightest_cell(costmap, radius, ends[0], ends[1])
+    tightest, barriers = tightest_cell(costmap, radius, ends[0], ends[1])
     if tightest == NOWHERE:
         return Explanation(_in_metres(grid, nearest), robot_width=robot_width)
     middle, width = opening_at(costmap.cost, tightest, WIDEST_GAP * radius + 2)
@@ -34,6 +34,7 @@ def explain(search_map: SearchMap, radius: float, source: Point, goal: Point) ->
         blockage=_in_metres(grid, middle),
         gap=round(width * grid.resolution, 6),
         robot_width=robot_width,
+        barriers=barriers,
     )
 
 
