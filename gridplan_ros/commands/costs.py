@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import sys
 from argparse import Namespace
 
 from gridplan_ros.commands.common import given, parameter_files, tell
@@ -49,7 +50,7 @@ def run(arguments: Namespace) -> None:
         costs = [[cost if math.isfinite(cost) else None for cost in row] for row in matrix]
         print(json.dumps({"stations": names, "costs": costs}))
     elif not arguments.csv:
-        print(table.getvalue(), end="")
+        sys.stdout.buffer.write(table.getvalue().encode())  # UTF-8 in any locale, as in a file
     if cut_off := sum(math.isinf(cost) for row in matrix for cost in row):
         tell(f"{cut_off} of {len(names) ** 2} pairs have no path, so their cost is infinite.")
 
