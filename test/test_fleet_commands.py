@@ -59,7 +59,8 @@ def test_a_failure_writes_its_json_and_its_plot(tmp_path, capsys, narrow_door, p
     flags = ["--json", "--plot", tmp_path / "p.png"]
     code, out, error = run(capsys, "plan", narrow_door, *ACROSS, *flags)
     result = json.loads(out)
-    assert (code, error.count("\n"), result["error"][:7]) == (1, 1, "NoPath:")
+    assert (code, result["error"][:7]) == (1, "NoPath:")
+    assert error.splitlines()[-1] == f"gridplan plan: error: {result['error']}"
     assert result["gap"] == pytest.approx(0.3, abs=0.03)
     assert result["blockage"] == pytest.approx([5.05, 4.15], abs=0.1)
     assert plotted["blockage"].tolist() == [result["blockage"]]
