@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "lifecycle_msgs/msg/state.hpp"
 #include "message.hpp"
 #include "nav2_core/global_planner.hpp"
 
@@ -25,6 +26,18 @@ using TransformBuffer = nav2::TransformBuffer::SharedPtr;
 using ParentNode = rclcpp_lifecycle::LifecycleNode::WeakPtr;
 using TransformBuffer = std::shared_ptr<tf2_ros::Buffer>;
 #endif
+
+// On Ctrl-C, Nav2 first deactivates the server, which waits for the plan under way.
+inline bool is_stopping(rclcpp_lifecycle::LifecycleNode & server)
+{
+#if NAV2_HAS_CANCEL  // on Humble, only the server's own thread may read its state
+  using lifecycle_msgs::msg::State;
+  if (server.get_current_state().id() == State::TRANSITION_STATE_DEACTIVATING) {
+    return true;
+  }
+#endif
+  return !server.get_node_base_interface()->get_context()->is_valid();
+}
 
 // Throw the exception that the planner server turns into the matching error code.
 [[noreturn]] inline void throw_for_nav2(const Failure & failure)

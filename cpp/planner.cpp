@@ -50,9 +50,7 @@ public:
     const auto log = [logger = node->get_logger(), name](const std::string & line) {
       RCLCPP_INFO(logger, "%s: %s", name.c_str(), line.c_str());
     };
-    const auto stopping = [context = node->get_node_base_interface()->get_context()] {
-      return !context->is_valid();
-    };
+    const auto stopping = [server = node.get()] { return is_stopping(*server); };
     worker_ = std::make_unique<WorkerClient>(python.get<std::string>(), log, stopping);
     parameters_ = std::make_unique<BlockParameters>(
       node_parameters, name, worker_->declarations(), [this](const Values & values) {

@@ -44,13 +44,14 @@ def workspace():
         yield
 
 
+@pytest.fixture(scope="class")
+def nav2():
+    with launched(WORLD, WEST, patient_parameters(), use_respawn=True) as nav2:
+        yield nav2
+
+
 class TestTheStockStack:
     """One stack serves these in turn, and the last one ends it."""
-
-    @pytest.fixture(scope="class")
-    def nav2(self):
-        with launched(WORLD, WEST, patient_parameters(), use_respawn=True) as nav2:
-            yield nav2
 
     def test_to_a_pose(self, nav2):
         assert "of type gridplan_ros::Planner" in nav2.stack.log
