@@ -66,6 +66,12 @@ def touches(oracle, *poses):
     return oracle.gaps(np.array(poses)).min() < oracle.radius - 0.004 * oracle.grid.resolution
 
 
+def runs_along_an_edge(grid, poses):
+    cells = grid.to_cells(poses)
+    on_edge = np.abs(cells - np.rint(cells)) < 1e-9
+    return (on_edge[1:] & (np.abs(np.diff(cells, axis=0)) < 1e-9)).any()
+
+
 def fits_easily(oracle, point):
     """Whether the body is clear from a point to its cell's centre."""
     grid = oracle.grid
@@ -87,7 +93,10 @@ def test_a_safe_path_whenever_one_exists(guide, rng):
                 planner.plan(start, goal)
             continue
         plan = planner.plan(start, goal)
-        assert plan.cost == pytest.approx(oracle.cost_of(plan.poses), rel=1e-6, abs=1e-7)
+        cost = oracle.cost_of(plan.poses)
+        assert cost < np.inf
+        if not runs_along_an_edge(grid, plan.poses):  # where it belongs to either cell
+            assert plan.cost == pytest.approx(cost, rel=1e-6, abs=1e-7)
         assert plan.poses[[0, -1], :2].tolist() == [start.tolist(), goal.tolist()]
         assert not touches(oracle, *plan.poses[:: 1 + len(plan.poses) // 300])
         spacing = values["pose_spacing"] or 0.05
