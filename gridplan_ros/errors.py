@@ -71,9 +71,12 @@ class Explanation:
             place = "({:.2f}, {:.2f})".format(*self.blockage)
             if self.gap:
                 parts.append(f"the gap at {place} is {self.gap:.2f} m wide")
+            elif self.gap is None:
+                parts.append(f"the robot cannot steer past {place}")
             else:
                 parts.append(f"the thinnest barrier is at {place} and has no gap")
-            parts.append(f"the robot needs {self.robot_width:.2f} m")
+            if self.robot_width is not None:
+                parts.append(f"the robot needs {self.robot_width:.2f} m")
             if self.gap and self.robot_width and self.gap >= self.robot_width:
                 parts[-1] += ", which the map's cells or costs do not leave it there"
             if self.barriers > 1:

@@ -43,7 +43,7 @@ class Planner:
         self.parameters = Parameters(**parameters)
         self._cost_to_go = _cost_to_go(self.parameters)
         self._map = LiveMap(grid, self.parameters, _keepout(self.parameters, mask))
-        self._body, self._search = _robot(self.parameters, self._cost_to_go)
+        self._body, self._search = _robot(self.parameters, self._cost_to_go, self.search_map)
 
     @property
     def grid(self) -> GridMap:
@@ -169,7 +169,7 @@ class Planner:
         query = place_query(search_map.grid, start, goal, goal_may_be_outside=True)
         disc = Disc(self.parameters).in_cells(search_map.grid.resolution)
         stone = stepping_stone(search_map, disc, query, watch)
-        plan = self._plan_whole(search_map, start, stone, previous, watch, tolerance)
+        plan = self._plan_whole(search_map, start, stone, previous, watch, math.inf)
         return replace(plan, goal_moved=True, partial=True)
 
     def _plan_whole(
@@ -195,12 +195,15 @@ class Planner:
         return Plan(path.poses, length, cost, path.goal_moved, stats, is_vehicle=is_vehicle)
 
 
-def _robot(parameters: Parameters, cost_to_go: CostToGo | None) -> tuple[Body, PathSearch]:
+def _robot(
+    parameters: Parameters, cost_to_go: CostToGo | None, search_map: SearchMap
+) -> tuple[Body, PathSearch]:
     if not parameters.is_vehicle:
         return Disc(parameters), DiscSearch(parameters, cost_to_go)
     from gridplan_ros.lattice.search import LatticeSearch  # round robots do not pay for this
 
     search = LatticeSearch(parameters, cost_to_go)
+    search.prepare(search_map)
     return search.body, search
 
 

@@ -114,8 +114,8 @@ def test_a_dead_end_is_left_in_reverse_or_not_at_all():
         Planner(grid, **CAR).plan(start, goal)
 
 
-def test_a_body_may_stand_close_beside_a_wall():
-    plan, _ = planned(hall(), CART, (7.55, 3.0, NORTH), (8.45, 3.0, NORTH))
+def test_a_body_may_stand_a_centimetre_from_a_wall():
+    plan, _ = planned(hall(), CART, (7.59, 3.0, NORTH), (8.41, 3.0, NORTH))
     assert not plan.goal_moved
 
 
@@ -158,6 +158,49 @@ def test_one_lone_cell_under_the_robot_is_driven_off():
 def test_a_start_across_a_wall_has_no_way_out():
     with pytest.raises(StartOccupied, match="no short way out"):
         Planner(hall(), **TUGGER).plan((7.6, 3.0, 0.0), (12.0, 3.0, 0.0))
+
+
+def dog_leg():
+    """The only way east is wide enough for a long robot, but has a bend that it cannot turn."""
+    return room(
+        12, 6, (4, 0, 8, 6), (4, 2, 6.35, 2.7, 0), (5.65, 2, 6.35, 4.7, 0), (5.65, 4, 8, 4.7, 0)
+    )
+
+
+LONG = {"footprint": box(0.53, 0.53, 0.5)}
+
+
+def test_no_path_names_where_the_robot_gets_stuck():
+    with pytest.raises(NoPath, match="cannot steer past") as caught:
+        Planner(dog_leg(), **LONG).plan((2.0, 2.35, 0.0), (10.0, 4.35, 0.0))
+    assert math.dist(caught.value.blockage, (6.0, 2.35)) < 0.7
+    assert 5.3 < caught.value.nearest[0] < 5.85 and caught.value.nearest[1] < 2.7
+
+
+def test_no_path_names_a_door_that_is_too_narrow():
+    grid = room(12, 6, (6, 0, 6.2, 6), (6, 3, 6.2, 3.5, 0))
+    with pytest.raises(NoPath, match=r"0\.50 m wide; the robot needs 0\.80 m"):
+        Planner(grid, **TUGGER).plan((2.0, 2.0, 0.0), (9.0, 4.0, 0.0))
+
+
+@pytest.mark.parametrize("goal", [(10.0, 4.35, 0.0), (30.0, 4.0)])
+def test_a_partial_path_ends_where_the_robot_gets_stuck(goal):
+    plan, _ = planned(dog_leg(), LONG, (2.0, 2.35, 0.0), goal, allow_partial=True)
+    assert plan.partial and 5.3 < plan.poses[-1, 0] < 5.85
+
+
+def test_the_whole_body_stays_out_of_a_keep_out_zone():
+    mask = room(16, 10, (7, 0, 9, 6))
+    plan = Planner(room(16, 10), **TUGGER, keepout=mask).plan((3.0, 3.0, 0.0), (13.0, 3.0, 0.0))
+    assert SweepOracle(mask, Parameters(**TUGGER)).verdict(plan.poses).is_drivable
+
+
+def test_a_cost_matrix_holds_each_pair_s_own_plan():
+    planner = Planner(hall(), **CAR)
+    places = [(3.0, 3.0, 0.0), (5.0, 3.0, 0.0)]
+    costs = planner.costs(places, places)
+    assert costs.tolist() == [[planner.plan(a, b).cost for b in places] for a in places]
+    assert costs[1, 0] > 2 * costs[0, 1]
 
 
 def test_is_safe_sweeps_the_body_between_poses_and_on_the_spot():

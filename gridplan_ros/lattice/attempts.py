@@ -1,5 +1,6 @@
 """One query's search of a lattice: a cheap attempt first, and harder ones while those stall."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,10 +12,11 @@ from numpy.typing import NDArray
 from gridplan_ros.collision.polygon import Rules
 from gridplan_ros.costmap.regions import Index
 from gridplan_ros.lattice.astar import Graph, Order, best_meeting, search, seed, track_to
-from gridplan_ros.lattice.edges import COARSE
+from gridplan_ros.lattice.edges import COARSE, COARSE_HEADINGS
 from gridplan_ros.lattice.ends import Roots
 from gridplan_ros.lattice.joins import Effort, Joiner, grow, track_of_join
 from gridplan_ros.lattice.lattice import LatticeMap
+from gridplan_ros.lattice.moves import HEADINGS, State
 from gridplan_ros.lattice.states import (
     EXHAUSTED,
     EXPANDED,
@@ -23,6 +25,7 @@ from gridplan_ros.lattice.states import (
     NEEDS_ROOM,
     NEEDS_TILE,
     QUEUED,
+    STOPPED,
     Outcome,
     States,
     clear,
@@ -37,29 +40,34 @@ from gridplan_ros.limits import Stopwatch
 from gridplan_ros.plan import Stats
 
 UNLIMITED = 1 << 62
+UNREACHED = 10.0  # times the best path's price, as the cost-to-go where the wavefront has none
+PROBE_SHARE = 8
+NO_STATES = new_states((0, 0), HEADINGS)
+
+START, GOAL = 0, 1
+DIRECTIONS = (1, -1)  # by end
+
+# An end whose search runs dry is joined to the lattice again, with the next of these.
+EFFORTS = (Effort(1, 4), Effort(120, 3), Effort(2000, 3))
 
 
-class Attempt(NamedTuple):
-    """How hard to try."""
+class Tuning(NamedTuple):
+    """The first round's figures. Budgets are in expansions."""
 
-    effort: Effort  # at the ends
-    from_goal: int  # states that the exact search from the goal expands
-    budget: int  # states that the search from the start may expand, for each pitch of the way
-    boldness: float  # a factor on the cost-to-go's weight
-    slack: float  # the wavefront covers paths up to this factor on the best
-    in_corridor: bool  # whether it first keeps near the disc's path
-
-
-ATTEMPTS = (
-    Attempt(Effort(1, 4), 400, 15, 1.0, 1.05, True),
-    Attempt(Effort(40, 4), 2_000, 100, 1.2, 1.3, False),
-    Attempt(Effort(400, 6), 10_000, UNLIMITED, 1.5, 3.0, False),
-)
-LEAST_WAY = 100  # pitches that any way counts as, for the budget
-CROWDING = 0.3  # pitches
-CORRIDOR = 2.0  # in `Steering.size`, to either side
-CORRIDOR_DETOUR = 1.2  # times the disc's cost; a dearer way in the corridor may not be the best
-MANOEUVRE = 5.0  # in `Steering.size`: the cost of turning round
+    from_goal: int = 400  # the exact search from the goal
+    probe: int = 60  # the one from the start, which looks for a dead end
+    budget: int = 8  # the guided search, for each pitch of the way
+    least_way: int = 150  # pitches
+    wavefront: int = 24_000  # before more probes, which then get an eighth of that
+    growth: int = 4  # of all those, in each round
+    bolder: float = 1.2  # growth of the cost-to-go's weight
+    boldest: float = 2.0
+    slack: float = 0.04  # the wavefront covers paths that are this share dearer than the best
+    crowding: float = 0.3  # pitches; see `Order`
+    corridor: tuple[float, float] = (1.0, 2.0)  # in `Steering.size`; see `corridor_along`
+    trust: float = 0.9  # see `Aim`
+    detour: float = 1.2  # times the disc's cost; a dearer way in the corridor may not be the best
+    manoeuvre: float = 5.0  # in `Steering.size`: the cost of turning round
 
 
 class DiscPath(NamedTuple):
@@ -88,46 +96,48 @@ class Weights(NamedTuple):
 class Workspace:
     """The memory of one query's three searches."""
 
-    forward: States
-    back: States
+    sides: list[States]  # by end
     wave: States
 
     @classmethod
     def for_nodes(cls, nodes: Index) -> "Workspace":
         """For a lattice with this many columns and rows."""
         coarse = nodes[0] // COARSE + 1, nodes[1] // COARSE + 1
-        return cls(new_states(nodes, 4), new_states(nodes, 4), new_states(coarse, 3))
+        sides = [new_states(nodes, HEADINGS) for _ in (START, GOAL)]
+        return cls(sides, new_states(coarse, COARSE_HEADINGS))
 
     @property
     def is_small(self) -> bool:
         """Whether it is worth keeping for the next query."""
-        return all(len(states.place) <= KEPT_PAGES for states in vars(self).values())
+        return all(len(states.place) <= KEPT_PAGES for states in (*self.sides, self.wave))
+
+
+class Verdict(NamedTuple):
+    """How a search between two trees ended: where its sides met, or which of them ran dry."""
+
+    meeting: State | None = None
+    dry: int | None = None
 
 
 def tree_of(
-    lattice_map: LatticeMap,
-    roots: Roots,
-    direction: int,
-    way: tuple[Rules, Effort],
-    watch: Stopwatch,
+    joiner: Joiner, roots: Roots, effort: Effort, useless: States, watch: Stopwatch
 ) -> Tree:
-    """`way` is the rules for leaving a tight root, and how hard to look."""
-    lattice = lattice_map.lattice
-    rules, effort = way
+    """An end at which the body does not fit gets more than the least effort."""
     count = len(roots.poses)
     if not roots.is_exact:
-        effort = Effort(max(effort.branches, ATTEMPTS[1].effort.branches + count), effort.joins)
+        effort = Effort(max(effort.branches, EFFORTS[1].branches) + count, effort.joins)
     elif effort.branches < count:
         effort = Effort(count, 1)
-    joiner = Joiner(
-        lattice_map.space, lattice.steering, lattice.pitch, lattice.join_offsets, direction
-    )
-    return Tree(joiner, *grow(joiner, roots.poses, rules, effort, watch.limit))
+    return Tree(joiner, *grow(joiner, roots.poses, effort, useless, watch.limit))
 
 
 @dataclass
 class Attempts:
-    """The search between two ends."""
+    """The search between two ends.
+
+    It goes in rounds, with budgets that grow from each to the next. Both ends are searched from in
+    turn, so that learning that there is no path takes about as long as searching the smaller side.
+    """
 
     lattice_map: LatticeMap
     ends: tuple[Roots, Roots]
@@ -137,72 +147,100 @@ class Attempts:
     workspace: Workspace
     stats: Stats
     watch: Stopwatch
+    tuning: Tuning
 
-    def run(self) -> Track | None:
-        """The track, or None if the lattice has none."""
-        for attempt in ATTEMPTS:
-            way = self.way_out, attempt.effort
-            start = tree_of(self.lattice_map, self.ends[0], 1, way, self.watch)
-            goal = tree_of(self.lattice_map, self.ends[1], -1, way, self.watch)
-            self.stats.lattice_ms += self.watch.lap_ms()
-            if len(start.joins) and len(goal.joins):
-                meeting = self._meeting(attempt, start, goal)
-                if meeting >= 0:
-                    return self._track(start, goal, meeting)
-        return None
+    def run(self, rounds: int | None = None) -> Track | None:
+        """The track, or None if the lattice has none, or none was found in so many rounds."""
+        efforts = [iter(EFFORTS), iter(EFFORTS)]
+        self._trees = [self._tree(end, next(efforts[end]), NO_STATES) for end in (START, GOAL)]
+        while True:
+            meeting, dry = self._verdict(rounds)
+            if meeting is not None:
+                return self._track(meeting)
+            effort = None if dry is None else next(efforts[dry], None)
+            if dry is None or effort is None:
+                return None
+            self._trees[dry] = self._tree(dry, effort, self.workspace.sides[dry])
 
-    def _meeting(self, attempt: Attempt, start: Tree, goal: Tree) -> int:
-        """The forward search's number for a state that both searches reached, or -1."""
-        memory = self.workspace
-        target = self.ends[1].best[:2]
-        order = Order(memory.wave, 0.0, 0.0, target, 0.0, 0.0)
-        memory.forward = self._seeded(memory.forward, start, order)
-        memory.back = self._seeded(memory.back, goal, order)
-        clear(memory.wave)  # so that this search meets nothing
-        memory.back, outcome = self._searched(
-            memory.back, goal, order, memory.wave, attempt.from_goal
-        )
-        meeting = int(best_meeting(memory.forward, memory.back, start.joins))
-        if meeting >= 0 or outcome[0] == EXHAUSTED:
-            return meeting
+    def _tree(self, end: int, effort: Effort, useless: States) -> Tree:
+        joiner = self.lattice_map.joiner(DIRECTIONS[end], self.way_out)
+        tree = tree_of(joiner, self.ends[end], effort, useless, self.watch)
+        self.stats.lattice_ms += self.watch.lap_ms()
+        return tree
 
+    def _verdict(self, rounds: int | None) -> Verdict:
+        tuning = self.tuning
+        sides = self.workspace.sides
+        self._seed(GOAL, self._no_order())
+        self._seed(START, self._no_order())
+        if not sides[START].tally[QUEUED]:
+            return Verdict(dry=START)
+        # The first state in common is not the best on a short trip, so this search looks for none.
+        verdict = self._search(GOAL, self._no_order(), tuning.from_goal, NO_STATES)
+        number = int(best_meeting(sides[START], sides[GOAL], self._trees[START].joins))
+        if number >= 0:
+            return Verdict(state_of(sides[START], number))
+        verdict = verdict or self._search(START, self._no_order(), tuning.probe, sides[GOAL])
+        for number in itertools.islice(itertools.count(), rounds):
+            verdict = verdict or self._round(number)
+            if verdict:
+                return verdict
+        return Verdict()
+
+    def _round(self, number: int) -> Verdict | None:
+        tuning = self.tuning
         pitch = self.lattice_map.lattice.pitch
-        order = order._replace(distance_weight=self.weights.distance, crowding=CROWDING * pitch)
-        if self.weights.wavefront:
-            unreached = self._spread(attempt, start)
-            weight = self.weights.wavefront * attempt.boldness
-            order = order._replace(wave=memory.wave, wave_weight=weight, unreached=unreached)
-        memory.forward = self._seeded(memory.forward, start, order)
-        budget = attempt.budget * (LEAST_WAY + int(self.disc_path.costs[-1] / pitch))
-        memory.forward, outcome = self._searched(
-            memory.forward, start, order, memory.back, min(budget, UNLIMITED)
+        scale = tuning.growth**number
+        budget = scale * tuning.budget * (tuning.least_way + int(self.disc_path.costs[-1] / pitch))
+        order = self._no_order()._replace(
+            distance_weight=self.weights.distance, crowding=tuning.crowding * pitch
         )
-        return outcome[1] if outcome[0] == FOUND else -1
+        if self.weights.wavefront:
+            aim = self._aim(tuning.slack * scale)
+            if number == 0:
+                self._spread_in_corridor(aim)
+            verdict = self._spread_with_probes(aim) if aim.best[0] == math.inf else None
+            if verdict:
+                return verdict
+            weight = self.weights.wavefront * min(tuning.bolder**number, tuning.boldest)
+            unreached = UNREACHED * min(aim.best[0], UNREACHED * self.disc_path.costs[-1])
+            wave = self.workspace.wave
+            order = order._replace(wave=wave, wave_weight=weight, unreached=float(unreached))
+        self._seed(START, order)
+        verdict = self._search(START, order, budget, self.workspace.sides[GOAL])
+        return verdict or self._search(GOAL, self._no_order(), budget, self.workspace.sides[START])
 
-    def _graph(self, tree: Tree) -> Graph:
+    def _no_order(self) -> Order:
+        return Order(NO_STATES, 0.0, 0.0, self.ends[GOAL].best[:2], 0.0, 0.0)
+
+    def _graph(self, end: int) -> Graph:
         lattice = self.lattice_map.lattice
         costmap = self.lattice_map.space.costmap
-        return Graph(costmap, lattice.moves, lattice.pitch, lattice.steering, tree.joiner.direction)
+        return Graph(costmap, lattice.moves, lattice.pitch, lattice.steering, DIRECTIONS[end])
 
-    def _seeded(self, states: States, tree: Tree, order: Order) -> States:
-        clear(states)
-        states = with_room(states, len(tree.joins))
-        seed(states, self._graph(tree), order, tree.joins)
-        return states
+    def _seed(self, end: int, order: Order) -> None:
+        sides = self.workspace.sides
+        joins = self._trees[end].joins
+        clear(sides[end])
+        sides[end] = with_room(sides[end], len(joins))
+        seed(sides[end], self._graph(end), order, joins)
 
-    def _searched(
-        self, states: States, tree: Tree, order: Order, other: States, budget: int
-    ) -> tuple[States, Outcome]:
-        graph = self._graph(tree)
+    def _search(self, end: int, order: Order, budget: int, other: States) -> Verdict | None:
+        """Go on from one end, until it has expanded `budget` states since it was seeded."""
+        sides = self.workspace.sides
+        graph = self._graph(end)
         stop = budget, self.watch.limit
-        states, outcome = self._served(
-            states,
+        before = int(sides[end].tally[EXPANDED])
+        sides[end], (why, number, _) = self._served(
+            sides[end],
             self.lattice_map.fit,
             lambda states, fit: search(states, fit, graph, order, other, stop),
         )
-        self.stats.lattice_expansions += int(states.tally[EXPANDED])
+        self.stats.lattice_expansions += int(sides[end].tally[EXPANDED]) - before
         self.stats.lattice_ms += self.watch.lap_ms()
-        return states, outcome
+        if why == FOUND:
+            return Verdict(state_of(sides[end], number))
+        return Verdict(dry=end) if why == EXHAUSTED else None
 
     def _served(
         self,
@@ -222,51 +260,83 @@ class Attempts:
             else:
                 return states, outcome
 
-    def _spread(self, attempt: Attempt, start: Tree) -> float:
-        """Make the wavefront, and return a cost-to-go for the states that it missed."""
+    def _aim(self, slack: float) -> Aim:
         lattice = self.lattice_map.lattice
+        joins = self._trees[START].joins
         side = float(COARSE * lattice.pitch)
-        size = lattice.steering.size
-        x, y, _ = self.ends[0].best
-        point = x / side, y / side
-        reach = float(np.abs(start.joins[:, :2] / COARSE - point).max()) * math.sqrt(2) + 1
-        slack = attempt.slack, attempt.slack * size
-        aim = Aim(
-            side, point, start.joins, reach, EVERYWHERE, math.inf, slack, np.array([math.inf])
-        )
-        self.stats.guided = True
-        if attempt.in_corridor:
-            coarse = lattice.nodes[0] // COARSE, lattice.nodes[1] // COARSE
-            corridor = corridor_along(self.disc_path.corners / side, CORRIDOR * size / side, coarse)
-            ends_price = self.ends[1].poses[0, 3] + start.joins[:, 3].min()
-            ceiling = CORRIDOR_DETOUR * self.disc_path.costs[-1] + MANOEUVRE * size + ends_price
-            self._spread_to(aim._replace(corridor=corridor, ceiling=ceiling))
-        if aim.best[0] == math.inf:
-            self._spread_to(aim)
-        return float(
-            2 * (aim.best[0] if aim.best[0] < math.inf else self.disc_path.costs[-1] * 100)
+        x, y, _ = self.ends[START].best
+        start = x / side, y / side
+        return Aim(
+            side,
+            start,
+            joins,
+            join_reach=float(np.abs(joins[:, :2] / COARSE - start).max() + 1) * math.sqrt(2),
+            corridor=EVERYWHERE,
+            trust=self.tuning.trust,
+            ceiling=math.inf,
+            slack=(1 + slack, lattice.steering.size),
+            best=np.array([math.inf]),
         )
 
-    def _spread_to(self, aim: Aim) -> None:
+    def _spread_in_corridor(self, aim: Aim) -> None:
+        lattice, tuning = self.lattice_map.lattice, self.tuning
+        corners, costs = self.disc_path
+        size = lattice.steering.size
+        along, at_ends = (width * size / aim.side for width in tuning.corridor)
+        coarse = lattice.nodes[0] // COARSE, lattice.nodes[1] // COARSE
+        corridor = corridor_along(corners / aim.side, costs, (along, at_ends), coarse)
+        joining = sum(tree.joins[:, 3].min() for tree in self._trees)
+        ceiling = float(tuning.detour * costs[-1] + tuning.manoeuvre * size + joining)
+        aim = aim._replace(corridor=corridor, ceiling=ceiling)
+        self._seed_wavefront(aim)
+        self._spread(aim, UNLIMITED)
+
+    def _spread_with_probes(self, aim: Aim) -> Verdict | None:
+        """A wavefront that cannot reach the start would cover the map. An end may run dry first."""
+        self._seed_wavefront(aim)
+        budget = self.tuning.wavefront
+        is_seeded = False
+        while self._spread(aim, budget) == STOPPED:
+            if aim.best[0] == math.inf:
+                if not is_seeded:
+                    self._seed(START, self._no_order())
+                    is_seeded = True
+                for end in (START, GOAL):
+                    other = self.workspace.sides[1 - end]
+                    verdict = self._search(end, self._no_order(), budget // PROBE_SHARE, other)
+                    if verdict:
+                        return verdict
+            budget *= 2
+        return None
+
+    def _seed_wavefront(self, aim: Aim) -> None:
+        memory = self.workspace
+        clear(memory.wave)
+        memory.wave = with_room(memory.wave, 2 * int(memory.sides[GOAL].tally[QUEUED]))
+        seed_wavefront(memory.wave, memory.sides[GOAL], aim)
+        self.stats.guided = True
+
+    def _spread(self, aim: Aim, budget: int) -> int:
         memory = self.workspace
         lattice = self.lattice_map.lattice
-        clear(memory.wave)
-        memory.wave = with_room(memory.wave, 2 * int(memory.back.tally[QUEUED]))
-        seed_wavefront(memory.wave, memory.back, aim)
-        moves, limit = lattice.coarse.moves, self.watch.limit
-        memory.wave, _ = self._served(
+        stop = budget, self.watch.limit
+        before = int(memory.wave.tally[EXPANDED])
+        memory.wave, outcome = self._served(
             memory.wave,
             self.lattice_map.rates,
-            lambda wave, rates: spread(wave, rates, moves, lattice.steering, aim, limit),
+            lambda wave, rates: spread(
+                wave, rates, lattice.coarse.moves, lattice.steering, aim, stop
+            ),
         )
-        self.stats.wavefront_expansions += int(memory.wave.tally[EXPANDED])
+        self.stats.wavefront_expansions += int(memory.wave.tally[EXPANDED]) - before
         self.stats.guide_ms += self.watch.lap_ms()
+        return outcome[0]
 
-    def _track(self, start: Tree, goal: Tree, meeting: int) -> Track:
-        memory = self.workspace
+    def _track(self, meeting: State) -> Track:
         pieces = self.lattice_map.lattice.pieces
-        state = state_of(memory.forward, meeting)
-        to_start, first = track_to(memory.forward, self._graph(start), pieces, state)
-        to_goal, last = track_to(memory.back, self._graph(goal), pieces, state)
-        track = extended(track_of_join(*start, first), backwards(to_start))
-        return extended(extended(track, to_goal), track_of_join(*goal, last))
+        (to_start, first), (to_goal, last) = (
+            track_to(self.workspace.sides[end], self._graph(end), pieces, meeting)
+            for end in (START, GOAL)
+        )
+        track = extended(track_of_join(*self._trees[START], first), backwards(to_start))
+        return extended(extended(track, to_goal), track_of_join(*self._trees[GOAL], last))

@@ -28,6 +28,7 @@ from gridplan_ros.frontier import pop, push
 from gridplan_ros.geometry import Pose
 from gridplan_ros.jit import inlined, kernel
 from gridplan_ros.lattice.moves import HEADINGS, NO_PIECE, YAWS, State, pose_of
+from gridplan_ros.lattice.states import States, cost_of
 from gridplan_ros.lattice.steering import NOTHING, Piece, Steering
 from gridplan_ros.lattice.tracks import (
     NO_GEARS,
@@ -52,13 +53,16 @@ BRANCH_COLUMNS = 9
 JOIN_COLUMNS = 6
 
 LENGTHS = (1.0, 3.0, 8.0)  # of pieces, in pitches
-BENDS = (0.0, 0.06, -0.06, 0.25, -0.25, 1.0, -1.0)  # their curvatures, as shares of the tightest
-SPINS = (0.08, -0.08, 0.3, -0.3, 1.0, -1.0)  # radians
+# Their curvatures as shares of the tightest, and their spins in radians. The last pair of each is
+# cut down to what the gap beside the body allows.
+BENDS = (0.0, 1.0, -1.0, 0.3, -0.3, 0.6, -0.6)
+SPINS = (1.0, -1.0, 0.3, -0.3, 0.6, -0.6)
+OF_THE_GAP = 0.8
 CHILDREN = 2 * len(LENGTHS) * len(BENDS) + len(SPINS)
-SAME_YAW = 0.015  # radians; branches within this and half a pitch are the same
-ROOM_SEEKING = 3.0  # pieces by which a branch grows sooner, if it has e times the room
+SAME_YAW = 0.012  # radians; branches within this and half a pitch are the same
+ROOM_SEEKING = 6.0  # pieces by which a branch grows sooner, if it has e times the room
 SEEN_BITS = 16
-MOST_TIGHT = 400  # branches of ways out
+MOST_TIGHT = 2000  # branches of ways out that are tried
 TIGHT_FACTOR = 5.0  # on their price, so that the way out is short
 
 WIDEST_TURN = 0.6  # radians, of a join by arcs
@@ -69,7 +73,7 @@ HALF_HEADING = 0.24  # radians; some heading is this near to any yaw
 class Effort(NamedTuple):
     """How hard to look."""
 
-    branches: int
+    branches: int  # that are tried, with the roots
     joins: int  # by arcs, from each branch in each gear
 
 
@@ -81,6 +85,7 @@ class Joiner(NamedTuple):
     pitch: int
     offsets: NDArray[np.int64]
     direction: int  # 1 for a start, or -1 for a goal, from which time runs backwards
+    way_out: Rules  # for leaving a root that is tight
 
 
 def join_offsets(steering: Steering, pitch: int) -> NDArray[np.int64]:
@@ -94,14 +99,15 @@ def join_offsets(steering: Steering, pitch: int) -> NDArray[np.int64]:
 
 @kernel
 def grow(
-    joiner: Joiner, roots: NDArray[np.float64], way_out: Rules, effort: Effort, limit: Limit
+    joiner: Joiner, roots: NDArray[np.float64], effort: Effort, useless: States, limit: Limit
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The branches and the joins. `roots` are rows of x, y, yaw and price.
 
-    `way_out` has the rules for leaving a root that is tight.
+    No join leads to a state that `useless` has reached.
     """
     space, steering = joiner.space, joiner.steering
-    room = len(roots) + CHILDREN * (effort.branches + MOST_TIGHT)
+    most_tight = 0 if fits(space, pose_at(roots, 0)) else MOST_TIGHT
+    room = len(roots) + CHILDREN * (effort.branches + most_tight)
     branches = np.empty((room, BRANCH_COLUMNS))
     heap = np.empty(room + 1, np.int64)
     queued = count = 0
@@ -114,25 +120,29 @@ def grow(
         count += 1
 
     joins = [(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)][:0]
-    seen = np.zeros(1 << SEEN_BITS if effort.branches > len(roots) else 1, np.bool_)
+    seen = np.zeros(1 << SEEN_BITS, np.bool_)
     free = tight = 0
     while queued and free < effort.branches and tight < MOST_TIGHT and not expired(limit):
         k, queued = pop(heap, queued)
-        key = _key(joiner.pitch, pose_at(branches, k)) % len(seen)
-        if branches[k, PARENT] >= 0 and (seen[key] or not _sprouts(joiner, branches, k, way_out)):
+        pose = pose_at(branches, k)
+        key = _key(joiner.pitch, pose) % len(seen)
+        parent = int(branches[k, PARENT])
+        if parent >= 0 and seen[key]:
+            continue
+        is_way_out = parent >= 0 and branches[parent, LEFT] >= 0
+        tight += is_way_out
+        free += not is_way_out
+        if parent >= 0 and not _sprouts(joiner, branches, k):
             continue
         seen[key] = True
-        if branches[k, LEFT] < 0 or fits(space, pose_at(branches, k)):
+        if branches[k, LEFT] < 0 or fits(space, pose):
             branches[k, LEFT] = -1.0
-            free += 1
-            _add_joins(joiner, branches, k, effort.joins, joins)
-        else:
-            tight += 1
-        cramped = ROOM_SEEKING * math.log(
-            HORIZON / max(gap_at(space, pose_at(branches, k)), CAUTION)
-        )
+            free += is_way_out
+            _add_joins(joiner, branches, k, effort.joins, useless, joins)
+        gap = max(gap_at(space, pose), CAUTION)
+        cramped = ROOM_SEEKING * math.log(HORIZON / gap)
         for child in range(CHILDREN if free < effort.branches else 0):
-            piece = _piece(joiner, child)
+            piece = _piece(joiner, child, gap)
             if piece != NO_PIECE and not 0 <= branches[k, LEFT] < abs(piece[0]):
                 _bud(branches, k, count, piece)
                 queued = push(heap, queued, branches[count, DEPTH] + cramped, count)
@@ -152,17 +162,28 @@ def _key(pitch: int, pose: Pose) -> int:
 
 
 @inlined
-def _piece(joiner: Joiner, child: int) -> Piece:
+def _piece(joiner: Joiner, child: int, gap: float) -> Piece:
     """It is NO_PIECE if the vehicle cannot drive it."""
     steering = joiner.steering
+    overhang = joiner.space.shape.length / 2
+    widest_spin = OF_THE_GAP * gap / overhang
     if child < len(SPINS):
-        return NO_PIECE if steering.radius else (0.0, SPINS[child])
+        spin = SPINS[child] if child < len(SPINS) - 2 else _within(SPINS[child], widest_spin)
+        return NO_PIECE if steering.radius else (0.0, spin)
     rest, bend = divmod(child - len(SPINS), len(BENDS))
     is_reverse, step = divmod(rest, len(LENGTHS))
     if is_reverse and steering.reverse_factor == np.inf:
         return NO_PIECE
     length = LENGTHS[step] * joiner.pitch * joiner.direction * (1 - 2 * is_reverse)
-    return length, length * BENDS[bend] / (steering.radius or 2 * steering.size)
+    curvature = BENDS[bend] / (steering.radius or steering.size)
+    if bend >= len(BENDS) - 2:
+        curvature = _within(curvature, 2 * widest_spin / overhang)
+    return length, length * curvature
+
+
+@inlined
+def _within(value: float, most: float) -> float:
+    return min(max(value, -most), most)
 
 
 @inlined
@@ -188,12 +209,13 @@ def _piece_track(joiner: Joiner, branches: NDArray[np.float64], k: int) -> Track
 
 
 @kernel
-def _sprouts(joiner: Joiner, branches: NDArray[np.float64], k: int, way_out: Rules) -> bool:
+def _sprouts(joiner: Joiner, branches: NDArray[np.float64], k: int) -> bool:
     """Whether a branch's piece is clear. If so it is given its price."""
     parent = int(branches[k, PARENT])
     is_way_out = branches[parent, LEFT] >= 0
     track = _piece_track(joiner, branches, k)
-    if not is_clear(joiner.space, way_out if is_way_out else search_rules(joiner.space), track):
+    rules = joiner.way_out if is_way_out else search_rules(joiner.space)
+    if not is_clear(joiner.space, rules, track):
         return False
     cost = price(joiner.space.costmap, joiner.steering, track, _gears(joiner, branches, parent))
     branches[k, PRICE] = branches[parent, PRICE] + cost * (TIGHT_FACTOR if is_way_out else 1.0)
@@ -214,6 +236,7 @@ def _add_joins(
     branches: NDArray[np.float64],
     k: int,
     wanted: int,
+    useless: States,
     joins: list[tuple[float, float, float, float, float, float]],
 ) -> None:
     steering, pitch = joiner.steering, joiner.pitch
@@ -240,9 +263,14 @@ def _add_joins(
                     tried += 1
                 elif not by_spins or abs(wrapped(turn - math.atan2(across, along))) > HALF_HEADING:
                     continue
+                state = column, row, heading
+                if cost_of(useless, state) < np.inf or not fits(
+                    joiner.space, pose_of(pitch, state)
+                ):
+                    continue
                 below = (1.5 * away * factor + steering.cusp_cost) * dearest
                 below += math.tau * steering.spin_cost * by_spins
-                track, cost = _link(joiner, branches, k, (column, row, heading), below)
+                track, cost = _link(joiner, branches, k, state, below)
                 if len(track):
                     found += not by_spins
                     cost += branches[k, PRICE]
@@ -279,7 +307,7 @@ def track_of_join(
     joiner: Joiner, branches: NDArray[np.float64], joins: NDArray[np.float64], state: State
 ) -> Track:
     """The poses of the cheapest join to a state: from the start to it, or from it to the goal."""
-    k = -1
+    k = len(branches)
     least = np.inf
     for n in range(len(joins)):
         if (int(joins[n, 0]), int(joins[n, 1]), int(joins[n, 2])) == state and joins[n, 3] < least:

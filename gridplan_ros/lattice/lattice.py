@@ -1,5 +1,6 @@
 """One robot's lattice on a map of one size, with the tiles that it has worked out so far."""
 
+import copy
 import itertools
 from collections.abc import Iterable
 from typing import Any
@@ -8,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.collision.clear_cells import free_cells
-from gridplan_ros.collision.polygon import Space
+from gridplan_ros.collision.polygon import Rules, Space
 from gridplan_ros.collision.shape import Shape, disc_shape
 from gridplan_ros.costmap.regions import Index
 from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.lattice.edges import COARSE, EDGES, coarse_graph
 from gridplan_ros.lattice.fit import FIT_TILE, Dilation, dilation_of, make_fit_tile
-from gridplan_ros.lattice.joins import join_offsets
+from gridplan_ros.lattice.joins import Joiner, join_offsets
 from gridplan_ros.lattice.masks import swept_runs
 from gridplan_ros.lattice.moves import HEADINGS, NO_PIECE, YAWS, move_table, primitives_of
 from gridplan_ros.lattice.rater import MoveRater, RaterInput, correct, decoded, window_of
@@ -46,8 +47,17 @@ class Lattice:
         self.join_offsets = join_offsets(steering, pitch)
         self.body = self._dilation(space.shape, space.outlined)
         self.axle = self._dilation(disc_shape(0.0), False)
+        self._fit_to(space.costmap.cost.shape)
 
-        shape = space.costmap.cost.shape
+    def resized(self, shape: tuple[int, ...]) -> "Lattice":
+        """The same lattice on a map of another size, with no tiles yet."""
+        lattice = copy.copy(self)
+        lattice._fit_to(shape)
+        return lattice
+
+    def _fit_to(self, shape: tuple[int, ...]) -> None:
+        pitch, rater = self.pitch, self.rater
+        self.map_shape = shape
         self.nodes = -(-shape[1] // pitch), -(-shape[0] // pitch)  # columns and rows
         seen = 0 if rater is None else (rater.size - RATE_TILE) // 2
         self.rate_margin = max(self.coarse.reach + 1, seen) * COARSE  # nodes
@@ -85,6 +95,12 @@ class LatticeMap:
     def rates(self, wanted: Iterable[Index] = ()) -> Tiles:
         """The rate tiles, with these among them."""
         return self._rates.fill(wanted, self._make_rate_tile)
+
+    def joiner(self, direction: int, way_out: Rules) -> Joiner:
+        """For a start (1) or a goal (-1)."""
+        lattice = self.lattice
+        offsets = lattice.join_offsets
+        return Joiner(self.space, lattice.steering, lattice.pitch, offsets, direction, way_out)
 
     def rater_input(self, tile: Index, size: int) -> RaterInput:
         """What a rater of this size is shown for a rate tile."""

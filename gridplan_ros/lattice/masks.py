@@ -18,10 +18,11 @@ from gridplan_ros.collision.shape import (
     pose_at,
     pose_between,
 )
+from gridplan_ros.geometry import Pose
 from gridplan_ros.jit import inlined, kernel, leaf
 from gridplan_ros.lattice.tracks import Track
 
-NEAR = 2.0  # cells; a wider gap need not be exact
+NEAR = 0.75  # cells; a wider gap need not be exact
 
 
 @kernel
@@ -36,7 +37,8 @@ def swept_runs(shape: Shape, track: Track, outlined: bool) -> NDArray[np.int64]:
         while row < top:
             gap = _least_gap(shape, track, column, row)
             alike = max(int(abs(gap) / 2 - 1), 1)  # cells from this one up that have its verdict
-            if gap < CAUTION or (outlined and gap < NEAR and _outlined(shape, track, column, row)):
+            may_be_outlined = outlined and gap < 2 * OUTLINE_REACH
+            if gap < CAUTION or (may_be_outlined and _outlined(shape, track, column, row)):
                 first = row
                 if runs and runs[-1][0] == column and runs[-1][2] == row - 1:
                     first = runs.pop()[1]
@@ -50,24 +52,33 @@ def swept_runs(shape: Shape, track: Track, outlined: bool) -> NDArray[np.int64]:
 
 @leaf
 def _least_gap(shape: Shape, track: Track, column: int, row: int) -> float:
-    """The least of the gaps to a cell that were measured. The true one is at least half of it."""
-    least = np.inf
+    """The least gap to a cell that was measured. If it is clear, no gap is below half of that."""
+    for k in (0, len(track) - 1, len(track) // 2):  # most cells that it touches, it touches here
+        least = _gap(shape, pose_at(track, k), column, row)
+        if least < 0:
+            return least
     ahead = 0.0  # the motion until the next measurement
     for k in range(len(track)):
         a, b = pose_at(track, k), pose_at(track, min(k + 1, len(track) - 1))
         whole = motion(shape, a, b)
         is_last = k == len(track) - 1
         while ahead < whole or is_last:
-            frame = frame_of(pose_between(a, b, 0.0 if is_last else ahead / whole))
-            gap = least_distance(shape, frame, (column + 0.5, row + 0.5)) - HALF_DIAGONAL
-            if gap < NEAR:
-                gap = cell_gap(shape, frame, column, row)
+            gap = _gap(shape, pose_between(a, b, 0.0 if is_last else ahead / whole), column, row)
             least = min(least, gap)
-            ahead += max(abs(gap) / 2, STEP if least >= CAUTION else NEAR)
+            if least < CAUTION:
+                return least
+            ahead += max(gap / 2, STEP)
             if is_last:
                 break
         ahead -= whole
     return least
+
+
+@leaf
+def _gap(shape: Shape, pose: Pose, column: int, row: int) -> float:
+    frame = frame_of(pose)
+    bound = least_distance(shape, frame, (column + 0.5, row + 0.5)) - HALF_DIAGONAL
+    return bound if bound >= NEAR else cell_gap(shape, frame, column, row)
 
 
 @inlined

@@ -21,9 +21,10 @@ DIRECTIONS = np.concatenate([_QUADRANT * 1j**quarter for quarter in range(4)])
 YAWS = np.angle(DIRECTIONS) % math.tau
 HEADINGS = 16
 
-# By how many headings each of a heading's primitives turns. A vehicle that spins has three.
+# By how many headings each of a heading's primitives turns. For a vehicle that can spin, the second
+# and third are spins. The last two are wide arcs then, by which it pulls away from a wall.
 TURNS = (0, 1, -1, 2, -2)
-SPINNING_TURNS = TURNS[:3]
+WIDE_ARC = 1.2  # their radius, in `Steering.size`
 
 PITCHES_IN_WIDTH = 7
 FINE_PITCH = 0.08  # metres; it is finer only for a robot that is less than three times as wide
@@ -99,11 +100,13 @@ def end_of(move: np.void, x: int, y: int) -> State:
 
 def primitives_of(steering: Steering, pitch: int) -> list[Primitive]:
     """Heading by heading, in the order of TURNS."""
-    turns = TURNS if steering.radius else SPINNING_TURNS
+    turns = [(turn, steering.radius) for turn in TURNS]
+    if not steering.radius:
+        turns[3:] = [(turn, WIDE_ARC * steering.size) for turn in (1, -1)]
     return [
-        _primitive(heading, (heading + turn) % HEADINGS, steering.radius, pitch)
+        _primitive(heading, (heading + turn) % HEADINGS, radius, pitch)
         for heading in range(HEADINGS)
-        for turn in turns
+        for turn, radius in turns
     ]
 
 

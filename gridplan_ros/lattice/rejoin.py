@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.collision.polygon import CAUTION, STEP, Rules, Space, is_clear, search_rules
+from gridplan_ros.collision.polygon import CAUTION, STEP, Flag, Rules, Space, is_clear, search_rules
 from gridplan_ros.collision.segments import distance, point_at
 from gridplan_ros.collision.shape import pose_at, wrapped
 from gridplan_ros.geometry import Pose
@@ -43,10 +43,10 @@ def rejoined(
     kept = _drivable(steering, earlier)
     if len(kept):
         yaw = ANY_YAW if free_yaws[0] else start[2]
-        kept = _merged(space, steering, kept, (start[0], start[1], yaw), True)
+        kept = _merged(space, steering, kept, (start[0], start[1], yaw), np.True_)
     if len(kept):
         yaw = ANY_YAW if free_yaws[1] else goal[2]
-        kept = _merged(space, steering, kept, (goal[0], goal[1], yaw), False)
+        kept = _merged(space, steering, kept, (goal[0], goal[1], yaw), np.False_)
     if not len(kept):
         return kept
     most = KEEP_WITHIN * price(space.costmap, steering, fresh, NO_GEARS)
@@ -78,7 +78,7 @@ def _drivable(steering: Steering, poses: NDArray[np.float64]) -> Track:
 
 
 @kernel
-def _merged(space: Space, steering: Steering, track: Track, end: Pose, is_start: bool) -> Track:
+def _merged(space: Space, steering: Steering, track: Track, end: Pose, is_start: Flag) -> Track:
     """The cheapest way to drive from a start onto the track, or off it to a goal."""
     running = np.zeros(len(track))
     nearest = 0

@@ -1,7 +1,7 @@
 """The `PathSearch` for a vehicle."""
 
 import math
-from collections.abc import Hashable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +11,19 @@ from gridplan_ros.collision.disc import DiscInCells
 from gridplan_ros.collision.polygon import Polygon, Rules, Space, poses_on_grid
 from gridplan_ros.collision.segments import running_cost
 from gridplan_ros.costmap.search_map import SearchMap
-from gridplan_ros.errors import NoPath, PlanningError
+from gridplan_ros.errors import Explanation, NoPath, PlanningError, PlanningTimeout
 from gridplan_ros.geometry import Point
 from gridplan_ros.guide.cost_to_go import CostToGo
-from gridplan_ros.lattice.attempts import ATTEMPTS, Attempts, DiscPath, Weights, Workspace, tree_of
+from gridplan_ros.lattice.attempts import (
+    EFFORTS,
+    NO_STATES,
+    Attempts,
+    DiscPath,
+    Tuning,
+    Weights,
+    Workspace,
+    tree_of,
+)
 from gridplan_ros.lattice.ends import (
     Roots,
     goal_roots,
@@ -32,18 +41,26 @@ from gridplan_ros.lattice.rejoin import rejoined
 from gridplan_ros.lattice.smoothing import smoothed, with_spins_merged
 from gridplan_ros.lattice.steering import Steering, steering_of
 from gridplan_ros.lattice.tracks import NO_GEARS, YAW, Track, price
+from gridplan_ros.limits import Stopwatch
 from gridplan_ros.parameters import Parameters
+from gridplan_ros.plan import Stats
+from gridplan_ros.query import End
 from gridplan_ros.recent import Recent
 from gridplan_ros.search.cell_path import CellSearch
 from gridplan_ros.search.disc_search import MOST_POSES
+from gridplan_ros.search.explain import explain
 from gridplan_ros.search.path_search import FoundPath, Request
 from gridplan_ros.search.rejoin import SAME_GOAL
-from gridplan_ros.search.smoothing import smooth
+from gridplan_ros.search.smoothing import resample, smooth
 from gridplan_ros.search.workspace import WorkspacePool
 
 # A track along the disc's path is taken if it is within these factors of that path's cost.
 BEFORE_SMOOTHING = 1.08
 AFTER_SMOOTHING = 1.02
+FINER_ROUNDS = 1  # on the finer lattice, when the usual one has no path
+PLACES_IN_WIDTH = 2  # that are tried along the disc's path, to find where the vehicle gets stuck
+EXPLAINING = 2.0  # seconds, at most
+GUIDED_REGIONS = 50_000  # on a map with fewer, a guide costs the disc's search more than it saves
 POINT = DiscInCells(radius=0.0, way_out=0.0, closing_in=0.0, full_radius=0.0)
 
 
@@ -55,6 +72,7 @@ class _Trip(NamedTuple):
     steering: Steering
     ends: tuple[Roots, Roots]
     way_out: Rules
+    source: Point  # the start, or a point in a free cell that its way out leads to
 
     @property
     def free_yaws(self) -> tuple[bool, bool]:
@@ -68,6 +86,8 @@ class LatticeSearch:
         self, parameters: Parameters, cost_to_go: CostToGo | None, rater: MoveRater | None = None
     ) -> None:
         self.body = Polygon(parameters)
+        self.formula = RateFormula()
+        self.tuning = Tuning()
         self._parameters = parameters
         self._cost_to_go = cost_to_go
         self._rater = rater
@@ -75,7 +95,7 @@ class LatticeSearch:
         self._weights = Weights(guide_weight, parameters.heuristic_weight)
         self._lattices: Recent[Lattice] = Recent(2)
         self._disc_workspaces = WorkspacePool()
-        self._idle: list[tuple[Hashable, Workspace]] = []
+        self._idle: Recent[list[Workspace]] = Recent(2)
 
     def lattice_map(self, search_map: SearchMap, pitch: int | None = None) -> LatticeMap:
         """The lattice on a map, at the robot's usual pitch unless another is given."""
@@ -83,38 +103,87 @@ class LatticeSearch:
         resolution = search_map.grid.resolution
         steering = steering_of(self._parameters, space.shape, resolution)
         pitch = pitch or usual_pitch(space.shape, steering, resolution)
-        key = space.costmap.cost.shape, resolution, pitch
-        lattice = self._lattices.get(key)
-        if lattice is None:
-            lattice = Lattice(space, steering, pitch, RateFormula(), self._rater)
-            self._lattices.put(key, lattice)
+        shape = space.costmap.cost.shape
+        lattice = self._lattices.get((resolution, pitch))
+        if lattice is None or lattice.map_shape != shape:
+            if lattice is None:
+                lattice = Lattice(space, steering, pitch, self.formula, self._rater)
+            lattice = lattice.resized(shape)
+            self._lattices.put((resolution, pitch), lattice)
         return LatticeMap(lattice, search_map, space)
 
+    def prepare(self, search_map: SearchMap) -> None:
+        """Work out the primitives and their masks now, so that no query has to."""
+        for pitch in self._pitches(search_map):
+            self.lattice_map(search_map, pitch)
+
     def find(self, request: Request) -> FoundPath:
-        """See `PathSearch`."""
+        """See `PathSearch`. With an infinite tolerance it gets as far as it can."""
         search_map, query, tolerance, _, stats, watch = request
-        resolution = search_map.grid.resolution
         space = self.body.space(search_map)
+        steering = steering_of(self._parameters, space.shape, search_map.grid.resolution)
         start = start_roots(search_map, space, query.start)
         rules, source = self._source(request, space, start)
-        component = search_map.component_at(source)
-        reach = component, tolerance / resolution
-        goal = goal_roots(search_map, space, query.goal, reach, watch.limit)
-        stats.lattice_ms += watch.lap_ms()
-
-        steering = steering_of(self._parameters, space.shape, resolution)
-        trip = _Trip(request, space, steering, (start, goal), rules)
-        is_joined = len(goal.poses) and search_map.component_at(goal.best[:2]) == component
-        track = self._track(trip, source) if is_joined else None
-        if track is None and not goal.is_exact:
+        trip = _Trip(request, space, steering, (start, start), rules, source)
+        reach = tolerance / search_map.grid.resolution if tolerance < math.inf else 0.0
+        trip = _aimed(trip, query.goal, reach)
+        is_exact = trip.ends[1].is_exact
+        track = self._track(trip)
+        if track is None and tolerance == math.inf:
+            track, _ = self._as_far_as_possible(trip)
+            is_exact = False
+        if track is None and not is_exact:
             raise no_stand_in(search_map, query.goal, tolerance)
         if track is None:
             raise NoPath(
-                f"no way that the robot can drive leads from {query.start} to {query.goal}"
+                f"no way that the robot can drive leads from {query.start} to {query.goal}",
+                partial(self._explanation, trip),
             )
-        poses = _in_the_map(request, _steadied(trip, track), goal.is_exact)
+        poses = _in_the_map(request, _steadied(trip, track), is_exact)
         stats.smooth_ms += watch.lap_ms()
-        return FoundPath(poses, not goal.is_exact)
+        return FoundPath(poses, not is_exact)
+
+    def _pitches(self, search_map: SearchMap) -> list[int]:
+        """The usual one, and a finer one if there is any."""
+        shape = self.body.space(search_map).shape
+        resolution = search_map.grid.resolution
+        steering = steering_of(self._parameters, shape, resolution)
+        usual = usual_pitch(shape, steering, resolution)
+        return list(dict.fromkeys((usual, max(usual // 2, least_pitch(shape, steering)))))
+
+    def _as_far_as_possible(self, trip: _Trip) -> tuple[Track | None, Point | None]:
+        """A track to where the vehicle gets stuck on the disc's way to the goal, and that place."""
+        request = trip.request
+        goal = request.query.goal
+        corners = self._disc_path(request, trip.source, goal.point).corners
+        places = resample(corners, trip.space.shape.width / PLACES_IN_WIDTH).tolist()
+        reach = trip.space.shape.width
+        track = None
+        reached, missed = -1, len(places)
+        while missed - reached > 1:
+            middle = (reached + missed) // 2
+            x, y = places[middle]
+            found = self._track(_aimed(trip, goal._replace(point=(x, y), yaw=None), reach))
+            if found is None:
+                missed = middle
+            else:
+                reached = middle
+                track = found
+        return track, tuple(places[missed]) if missed < len(places) else None
+
+    def _explanation(self, trip: _Trip) -> Explanation:
+        search_map, query = trip.request[:2]
+        half_width = trip.space.shape.width / 2
+        if search_map.component_at(trip.source) != search_map.component_at(query.goal.point):
+            return explain(search_map, half_width, trip.source, query.goal.point)
+        request = trip.request._replace(stats=Stats(), watch=Stopwatch(EXPLAINING, None))
+        try:
+            track, blockage = self._as_far_as_possible(trip._replace(request=request))
+        except PlanningTimeout:
+            return Explanation()
+        nearest = trip.source if track is None else track[-1, :2]
+        (x, y), stuck = search_map.grid.to_metres(np.array([nearest, blockage or nearest])).tolist()
+        return Explanation((x, y), (stuck[0], stuck[1]) if blockage else None)
 
     def _source(self, request: Request, space: Space, start: Roots) -> tuple[Rules, Point]:
         """The rules for leaving the start, and a point in a free cell that it leads to."""
@@ -124,7 +193,8 @@ class LatticeSearch:
         lattice_map = self.lattice_map(request.search_map)
         for closing_in in (0.0, space.closing_in):
             rules = way_out(space, (x, y, yaw), closing_in)
-            joins = tree_of(lattice_map, start, 1, (rules, ATTEMPTS[0].effort), request.watch).joins
+            joiner = lattice_map.joiner(1, rules)
+            joins = tree_of(joiner, start, EFFORTS[0], NO_STATES, request.watch).joins
             request.stats.lattice_ms += request.watch.lap_ms()
             if len(joins):
                 nodes = joins[joins[:, 3].argmin(), :2].astype(int).tolist()
@@ -132,8 +202,11 @@ class LatticeSearch:
                 return rules, (x, y)
         raise no_way_out(request.search_map, request.query.start)
 
-    def _track(self, trip: _Trip, source: Point) -> Track | None:
-        request, space, steering, (start, goal), _ = trip
+    def _track(self, trip: _Trip) -> Track | None:
+        request, space, steering, (start, goal), _, source = trip
+        component_at = request.search_map.component_at
+        if not len(goal.poses) or component_at(goal.best[:2]) != component_at(source):
+            return None
         if math.dist(source, goal.best[:2]) > MOST_POSES * steering.spacing:
             raise PlanningError(
                 f"the path would have over {MOST_POSES:,} poses; raise pose_spacing"
@@ -148,22 +221,24 @@ class LatticeSearch:
             request.stats.smooth_ms += request.watch.lap_ms()
             if found is not None:
                 return found
-        usual = usual_pitch(space.shape, steering, request.search_map.grid.resolution)
-        finer = max(usual // 2, least_pitch(space.shape, steering))
-        for pitch in dict.fromkeys((usual, finer)):
-            found = self._on_the_lattice(trip, disc_path, pitch)
+        for pitch, rounds in zip(
+            self._pitches(request.search_map), (None, FINER_ROUNDS), strict=False
+        ):
+            found = self._on_the_lattice(trip, disc_path, pitch, rounds)
             if found is not None:
                 return smoothed(space, steering, found, trip.free_yaws, request.watch.limit)
         return None
 
     def _disc_path(self, request: Request, source: Point, target: Point) -> DiscPath:
         search_map, _, _, _, stats, watch = request
+        is_large = len(search_map.regions.mask) > GUIDED_REGIONS
+        cost_to_go = self._cost_to_go if is_large else None
         with self._disc_workspaces.borrow(search_map.regions) as workspace:
             centres, _ = CellSearch(
                 search_map,
                 (source, target),
                 self._parameters,
-                self._cost_to_go,
+                cost_to_go,
                 workspace,
                 stats,
                 watch,
@@ -173,15 +248,17 @@ class LatticeSearch:
         stats.smooth_ms += watch.lap_ms()
         return DiscPath(corners, running_cost(search_map.costmap, corners))
 
-    def _on_the_lattice(self, trip: _Trip, disc_path: DiscPath, pitch: int) -> Track | None:
+    def _on_the_lattice(
+        self, trip: _Trip, disc_path: DiscPath, pitch: int, rounds: int | None
+    ) -> Track | None:
         request = trip.request
         lattice_map = self.lattice_map(request.search_map, pitch)
         nodes = lattice_map.lattice.nodes
+        idle = self._idle.get(nodes) or []
+        self._idle.put(nodes, idle)
         try:
-            fits_nodes, workspace = self._idle.pop()
+            workspace = idle.pop()
         except IndexError:
-            fits_nodes = None
-        if fits_nodes != nodes:
             workspace = Workspace.for_nodes(nodes)
         track = Attempts(
             lattice_map,
@@ -192,18 +269,28 @@ class LatticeSearch:
             workspace,
             request.stats,
             request.watch,
-        ).run()
+            self.tuning,
+        ).run(rounds)
         if workspace.is_small:
-            self._idle.append((nodes, workspace))
+            idle.append(workspace)
         if track is not None:
             cells = running_cost(trip.space.costmap, track)[-1]
             request.stats.unsmoothed_cost = float(cells) * request.search_map.grid.resolution
         return track
 
 
+def _aimed(trip: _Trip, goal: End, tolerance: float) -> _Trip:
+    """The trip to a goal, which may be moved by so many cells."""
+    search_map, _, _, _, stats, watch = trip.request
+    reach = search_map.component_at(trip.source), tolerance
+    roots = goal_roots(search_map, trip.space, goal, reach, watch.limit)
+    stats.lattice_ms += watch.lap_ms()
+    return trip._replace(ends=(trip.ends[0], roots))
+
+
 def _along(trip: _Trip, disc_path: DiscPath) -> Track | None:
     """A track that follows the disc's path, if there is one that the lattice could hardly beat."""
-    request, space, steering, (start, goal), _ = trip
+    request, space, steering, (start, goal), *_ = trip
     limit = request.watch.limit
     disc_cost = disc_path.costs[-1]
     turning = 0.0 if steering.radius else math.tau * steering.spin_cost

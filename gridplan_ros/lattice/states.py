@@ -48,8 +48,9 @@ class States(NamedTuple):
     tally: NDArray[np.int64]
 
 
-def new_states(size: Index, heading_bits: int) -> States:
-    """For this many columns and rows."""
+def new_states(size: Index, headings: int) -> States:
+    """For this many columns and rows. `headings` is a power of two."""
+    heading_bits = headings.bit_length() - 1
     page_of = np.zeros((size[1] // PAGE + 1, size[0] // PAGE + 1), np.int32)
     count = FIRST_PAGES * PAGE * PAGE << heading_bits
     g = np.empty(count, np.float32)

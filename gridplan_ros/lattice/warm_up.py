@@ -1,7 +1,6 @@
 """Compiling the vehicles' kernels ahead of the first real query."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 
@@ -27,8 +26,10 @@ def warm_up_vehicles(tell: Callable[[str], object]) -> None:
     plan = planner.plan(facing_away, behind_wall)
     planner.plan(facing_away, behind_wall, previous=plan)
     planner.plan(behind_wall, on_wall)
-    with suppress(NoPath):
+    try:
         planner.plan(facing_away, behind_gap)
+    except NoPath as error:
+        str(error)  # which explains it
     _is_compiled()
 
 

@@ -33,10 +33,9 @@ from gridplan_ros.lattice.steering import Steering
 from gridplan_ros.lattice.tiles import MISSING, Tiles, has_tile
 from gridplan_ros.limits import Limit, expired_at
 
-CORRIDOR_SHIFT = 1  # a corridor has a flag for each 2 x 2 coarse cells
-EVERYWHERE = np.zeros((0, 0), np.bool_)
+CORRIDOR_SHIFT = 1  # a corridor has a value for each 2 x 2 coarse cells
+EVERYWHERE = np.zeros((0, 0), np.float32)
 BLEND = 2.0  # coarse cells of cost; neighbours that differ by more lie across some barrier
-CUSP_SHARE = 1.0
 
 
 class Aim(NamedTuple):
@@ -46,7 +45,8 @@ class Aim(NamedTuple):
     start: Point  # coarse cells
     joins: NDArray[np.float64]  # the start's: see `joins.py`
     join_reach: float  # coarse cells from the start to the farthest
-    corridor: NDArray[np.bool_]  # where it may spread, or EVERYWHERE
+    corridor: NDArray[np.float32]  # from `corridor_along`, or EVERYWHERE
+    trust: float  # the share of the corridor's running cost that is taken as still to come
     ceiling: float  # it stops at this price of a whole path,
     slack: tuple[float, float]  # or at this factor on the best, and this much more
     best: NDArray[np.float64]  # one element: the price of the best whole path so far
@@ -54,20 +54,32 @@ class Aim(NamedTuple):
 
 @kernel
 def corridor_along(
-    points: NDArray[np.float64], width: float, size: tuple[int, int]
-) -> NDArray[np.bool_]:
-    """The flags within `width` of a polyline along both axes. All are in coarse cells."""
-    flags = np.zeros(((size[1] >> CORRIDOR_SHIFT) + 1, (size[0] >> CORRIDOR_SHIFT) + 1), np.bool_)
-    for k in range(len(points)):
-        a, b = point_at(points, max(k - 1, 0)), point_at(points, k)
-        steps = int(distance(a, b)) // 2 + 1
-        for step in range(1, steps + 1):
-            x, y = between(a, b, step / steps)
-            left, right = int(max(x - width, 0)), int(x + width)
-            bottom, top = int(max(y - width, 0)), int(y + width)
-            rows = flags[bottom >> CORRIDOR_SHIFT : (top >> CORRIDOR_SHIFT) + 1]
-            rows[:, left >> CORRIDOR_SHIFT : (right >> CORRIDOR_SHIFT) + 1] = True
-    return flags
+    points: NDArray[np.float64], costs: NDArray[np.float64], widths: Point, size: tuple[int, int]
+) -> NDArray[np.float32]:
+    """Near a polyline, the least running cost of its nearby points; elsewhere 0. In coarse cells.
+
+    `widths` is how far it reaches to either side: along the way, and round the ends.
+    """
+    shape = (size[1] >> CORRIDOR_SHIFT) + 1, (size[0] >> CORRIDOR_SHIFT) + 1
+    corridor = np.zeros(shape, np.float32)
+    _widen(corridor, point_at(points, 0), widths[1], 0.0)
+    for k in range(1, len(points)):
+        a, b = point_at(points, k - 1), point_at(points, k)
+        steps = int(distance(a, b)) + 1
+        for step in range(steps):
+            cost = costs[k - 1] + (costs[k] - costs[k - 1]) * step / steps
+            _widen(corridor, between(a, b, step / steps), widths[0], cost)
+    _widen(corridor, point_at(points, len(points) - 1), widths[1], costs[-1])
+    return corridor
+
+
+@inlined
+def _widen(corridor: NDArray[np.float32], centre: Point, width: float, cost: float) -> None:
+    left, right = int(max(centre[0] - width, 0)), int(centre[0] + width)
+    bottom, top = int(max(centre[1] - width, 0)), int(centre[1] + width)
+    for row in corridor[bottom >> CORRIDOR_SHIFT : (top >> CORRIDOR_SHIFT) + 1]:
+        for x in range(left >> CORRIDOR_SHIFT, min((right >> CORRIDOR_SHIFT) + 1, len(row))):
+            row[x] = row[x] or max(cost, 1.0)
 
 
 @kernel
@@ -83,9 +95,10 @@ def seed_wavefront(wave: States, back: States, aim: Aim) -> None:
 
 @kernel
 def spread(
-    wave: States, rates: Tiles, moves: Moves, steering: Steering, aim: Aim, limit: Limit
+    wave: States, rates: Tiles, moves: Moves, steering: Steering, aim: Aim, stop: tuple[int, Limit]
 ) -> Outcome:
     """Go on until all the nodes on paths that are nearly as good as the best have been expanded."""
+    budget, limit = stop
     while wave.tally[QUEUED]:
         if lacks_room(wave):
             return NEEDS_ROOM, 0, 0
@@ -95,7 +108,7 @@ def spread(
             continue
         x, y, heading = state_of(wave, number)
         to_start = _to_start(aim, x, y)
-        if to_start <= aim.join_reach * aim.side:
+        if distance(aim.start, (x + 0.5, y + 0.5)) <= aim.join_reach:
             aim.best[0] = min(aim.best[0], g + _join_cost(aim.joins, (x, y, heading)))
         if g + to_start > min(aim.best[0] * aim.slack[0] + aim.slack[1], aim.ceiling):
             return FOUND, 0, 0
@@ -119,11 +132,11 @@ def spread(
             length = move["length"] * (steering.reverse_factor if is_reverse else 1.0)
             cost = (length + move["extra"]) * rate * (1 / RATE_UNIT)
             sense = move["sense"] if move["length"] else wave.sense[number]
-            cost += CUSP_SHARE * steering.cusp_cost * (sense * wave.sense[number] < 0)
+            cost += steering.cusp_cost * (sense * wave.sense[number] < 0)
             _reach(wave, aim, to, g + cost, sense)
         wave.g[number] = -g
         wave.tally[EXPANDED] += 1
-        if expired_at(limit, wave.tally[EXPANDED]):
+        if wave.tally[EXPANDED] >= budget or expired_at(limit, wave.tally[EXPANDED]):
             return STOPPED, 0, 0
     return EXHAUSTED, 0, 0
 
@@ -149,7 +162,11 @@ def _is_open(wave: States, aim: Aim, state: State) -> bool:
 
 @inlined
 def _to_start(aim: Aim, x: int, y: int) -> float:
-    return aim.side * distance(aim.start, (x + 0.5, y + 0.5))
+    column, row = x >> CORRIDOR_SHIFT, y >> CORRIDOR_SHIFT
+    least = aim.side * distance(aim.start, (x + 0.5, y + 0.5))
+    if row < aim.corridor.shape[0] and column < aim.corridor.shape[1]:
+        return max(least, aim.trust * float(aim.corridor[np.uint64(row), np.uint64(column)]))
+    return least
 
 
 @inlined

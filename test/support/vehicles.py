@@ -2,9 +2,10 @@
 
 import json
 import math
+from typing import ClassVar
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import signal, sparse
 from scipy.sparse.csgraph import dijkstra
 
 from gridplan_ros.collision.shape import shape_of
@@ -63,10 +64,17 @@ def driving_cost(planner, poses):
     return (np.hypot(*steps.T) * factors * oracle.weights[rows, columns]).sum()
 
 
+def _under(cells, mask):
+    """Where a mask about each cell covers one of these cells, or reaches off the map."""
+    framed = np.pad(cells, len(mask) // 2, constant_values=True)
+    return signal.correlate(framed.astype(float), mask.astype(float), "valid", "fft") > 0.5
+
+
 class ExhaustiveLattice:
     """Every state of a small map. Only the primitives' geometry comes from the planner."""
 
     SPARE = 0.1  # cells that the body keeps off solid ones, for what sampling may miss
+    _bodies: ClassVar = {}
 
     def __init__(self, grid, parameters):
         self.grid = grid
@@ -104,15 +112,17 @@ class ExhaustiveLattice:
         reach = int(abs(np.append(corners, axles)).max()) + 8
         across = np.arange(-reach, reach + 1)
         cells = across + 1j * across[:, None]
-        body = np.zeros(cells.shape, bool)
-        for placed in corners[np.append(True, (lengths != 0) | (turns != 0))]:
-            todo = ~body & (abs(cells - placed.mean()) < abs(placed - placed.mean()).max() + 7)
-            body[todo] = self.sweep.overlaps(placed - cells[todo][:, None], 0.5 + self.SPARE)
+        key = self.sweep.parameters, self.grid.resolution, primitive
+        if key not in self._bodies:
+            self._bodies[key] = body = np.zeros(cells.shape, bool)
+            for placed in corners[np.append(True, (lengths != 0) | (turns != 0))]:
+                todo = ~body & (abs(cells - placed.mean()) < abs(placed - placed.mean()).max() + 4)
+                body[todo] = self.sweep.overlaps(placed - cells[todo][:, None], 0.5 + self.SPARE)
+        body = self._bodies[key]
         off = axles[:, None, None] - cells
         axle = (np.maximum(abs(off.real), abs(off.imag)) < 0.5 + self.SPARE).any(0)
         blocked = np.isinf(self.weights)
-        hit = ndimage.binary_dilation(self.sweep.solid, body[::-1, ::-1], border_value=1)
-        hit |= ndimage.binary_dilation(blocked, axle[::-1, ::-1], border_value=1)
+        hit = _under(self.sweep.solid, body) | _under(blocked, axle)
 
         rows, columns = np.nonzero(~hit[self.nodes])
         middles = (axles[1:] + axles[:-1]) / 2 + (self.pitch // 2 + 0.5) * (1 + 1j)
