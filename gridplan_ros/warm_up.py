@@ -1,11 +1,14 @@
 """Compiling every kernel ahead of the first real query."""
 
+import subprocess
+import sys
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
 from gridplan_ros.errors import NoPath
-from gridplan_ros.jit import CACHE_FOLDER, is_cached, kernel
+from gridplan_ros.jit import CACHE_FOLDER, is_cached, kernel, source_digest
 from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planner import Planner
@@ -46,6 +49,18 @@ def warm_up(tell: Callable[[str], object], vehicles: bool = False) -> None:
         from gridplan_ros.lattice.warm_up import warm_up_vehicles
 
         warm_up_vehicles(tell)
+
+
+def compile_vehicles(tell: Callable[[str], object]) -> None:
+    """Have the vehicles' kernels in the cache, without the memory that they take once loaded."""
+    if CACHE_FOLDER is None:
+        warm_up(tell, vehicles=True)
+        return
+    last_compiled = CACHE_FOLDER / source_digest(Path(__file__).parent / "lattice" / "warm_up.py")
+    if not any(last_compiled.rglob("*.nbc")):
+        tell("Compiling the kernels for a footprint or a turning radius, once per install.")
+        program = "from gridplan_ros.warm_up import warm_up; warm_up(str, vehicles=True)"
+        subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[1], check=True)
 
 
 def _warm_up_long_detours() -> None:

@@ -183,7 +183,7 @@ def test_a_keep_out_zone_in_a_rolling_window_composed_in_a_namespace():
         assert not nav2.plan(beyond_window).path.poses
         nav2.arrives((5.0, 1.5, 0.0))
         assert min(nav2.nearest_approach((x, 2)) for x in (3, 3.25, 3.5)) > RADIUS / 2
-        assert all(y > 2 for x, y in nav2.robot.trail if 3 < x < 3.5)
+        assert all(y > 2 for x, y, _ in nav2.robot.trail if 3 < x < 3.5)
         nav2.arrives(beyond_window)
         assert any("onnxruntime" in mapped.path for mapped in nav2.worker.memory_maps())
         assert "component_container" in " ".join(nav2.worker.parent().cmdline())
@@ -224,7 +224,7 @@ class TestThePlannerServerAlone:
         [
             ({"python": "/nowhere/python"}, "cannot run the Python '/nowhere/python'"),
             ({"tolerance": "wide"}, "tolerance must be of type float"),
-            ({"lattice_filepath": "diff.json"}, "needs a turning radius"),
+            ({"lattice_filepath": "diff.json"}, "not a file of Smac's primitives"),
         ],
     )
     def test_configure_fails_and_names_the_cause(self, block, cause):

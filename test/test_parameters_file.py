@@ -1,9 +1,14 @@
 """The copy of a user's Nav2 parameters that `nav2.launch.py` makes."""
 
+import json
+import math
+
 import pytest
 import yaml
 
 from gridplan_ros.errors import ParameterError
+from gridplan_ros.nav2.block import Block
+from gridplan_ros.nav2.footprint import body_parameters
 from gridplan_ros.nav2.parameters_file import PLUGIN, with_our_planner
 
 FILE = """
@@ -39,6 +44,38 @@ def test_only_the_planners_in_use_change(tmp_path, encoding):
     }
 
 
+@pytest.mark.parametrize(
+    ("kind", "settings", "meant"),
+    [
+        ("Hybrid", "", (0.4, False, 2)),
+        ("Hybrid", "minimum_turning_radius: 1.2, cost_penalty: 3.0", (1.2, False, 3)),
+        ("Hybrid", "motion_model_for_search: REEDS_SHEPP", (0.4, True, 2)),
+        ("Lattice", "allow_reverse_expansion: true", (0.5, True, 2)),
+        ("Lattice", "lattice_filepath: FOLDER/ackermann", (1.5, False, 2)),
+        ("Lattice", "lattice_filepath: FOLDER/diff", (0, False, 2)),
+    ],
+)
+def test_smac_s_settings_keep_their_meaning(tmp_path, kind, settings, meant):
+    for model in ("ackermann", "diff"):
+        about = {"motion_model": model, "turning_radius": 1.5}
+        (tmp_path / model).write_text(json.dumps({"lattice_metadata": about}))
+    settings = settings.replace("FOLDER", str(tmp_path))
+    text = FILE.replace("2D, max_planning_time: 5.0", f"{kind}, {settings}")
+    block = Block.of(swapped(tmp_path, text)["/**/planner_server"]["ros__parameters"]["Smac"])
+    got = block.planner
+    assert (got.minimum_turning_radius, got.allow_reverse, got.cost_travel_multiplier) == meant
+    assert not block.ignored
+
+
+def test_only_a_costmap_s_own_circle_is_planned_for_as_a_disc():
+    angles = [k * math.tau / 16 for k in range(16)]
+    circle = [(0.23 * math.cos(angle), 0.23 * math.sin(angle)) for angle in angles]
+    square = [(0.3, 0.3), (0.3, -0.3), (-0.3, -0.3), (-0.3, 0.3)]
+    assert body_parameters(circle, True) == {"robot_radius": pytest.approx(0.2256, abs=1e-4)}
+    assert body_parameters(circle, False) == {"footprint": circle}
+    assert body_parameters(square, True) == {"footprint": square}
+
+
 def test_a_file_that_leaves_the_planner_to_nav2_gets_ours(tmp_path):
     ours = {"ros__parameters": {"GridBased": {"plugin": PLUGIN}}}
     assert swapped(tmp_path, "amcl: {ros__parameters: {a: 1}}")["planner_server"] == ours
@@ -49,8 +86,6 @@ def test_a_file_that_leaves_the_planner_to_nav2_gets_ours(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (FILE.replace("2D", "Hybrid"), "'Smac' is a SmacPlannerHybrid.*turning radius"),
-        (FILE.replace("2D", "Lattice"), "'Smac' is a SmacPlannerLattice.*turning radius"),
         (
             FILE.replace("ThetaStarP", "OwnP"),
             "has the plugin 'nav2_theta_star_planner::OwnPlanner'",

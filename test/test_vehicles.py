@@ -1,5 +1,6 @@
 """Robots with a footprint or a turning radius, case by case."""
 
+import json
 import math
 import subprocess
 import sys
@@ -21,12 +22,13 @@ from gridplan_ros import (
     PlanningTimeout,
     StartOccupied,
 )
+from gridplan_ros.cli import main
 from gridplan_ros.evaluation.sweep import SweepOracle
 from gridplan_ros.lattice.lattice import LatticeMap
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import joined
 from gridplan_ros.trip import Trip
-from support import room
+from support import OFFICE, room
 from support.vehicles import CAR, CART, TUGGER, VEHICLES, assert_drivable, box
 
 NORTH = math.pi / 2
@@ -366,3 +368,12 @@ gridplan_ros.Planner(gridplan_ros.GridMap(numpy.zeros((9, 9), int), 1), guide="n
 assert not [name for name in sys.modules if "lattice" in name or "polygon" in name]
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_benchmark_judges_a_vehicle_s_paths(capsys):
+    flags = ["--footprint", str(CAR["footprint"]), "--minimum-turning-radius", "0.8"]
+    assert main(["bench", str(OFFICE), *flags, "--allow-reverse", "--queries", "8", "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    (score,) = report["maps"]
+    assert (score["planner"], score["queries"], score["wrong"]) == ("formula", 8, 0)
+    assert score["solved"] == sum(query["success"] for query in report["queries"]) >= 6

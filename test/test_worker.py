@@ -15,12 +15,14 @@ import psutil
 import pytest
 
 from gridplan_ros import Planner
+from gridplan_ros.evaluation.sweep import SweepOracle
 from gridplan_ros.maps.grid import CostGrid
 from gridplan_ros.nav2.block import DEFAULTS, FROM_THE_COSTMAP, NOT_UNDER_NAV2
 from gridplan_ros.nav2.wire import MEMORY_DESCRIPTOR, SOCKET_DESCRIPTOR, Failure
 from gridplan_ros.parameters import Parameters
 from support import ROOT, constant_guide
 from support.processes import ends
+from support.vehicles import CAR
 
 LETHAL = 254
 UNKNOWN = 255
@@ -151,6 +153,16 @@ def test_each_request_sees_the_costmap_and_footprint_of_its_moment(driver):
         assert np.hypot(x - 5.1, y - 4).min() > half_width
 
 
+def test_a_smac_hybrid_block_gets_paths_that_its_robot_can_drive(driver):
+    driver.ask("footprint", *np.ravel(CAR["footprint"]))
+    driver.set("minimum_turning_radius", 0.8)
+    driver.set("motion_model_for_search", "REEDS_SHEPP")
+    poses = driver.plan((4.2, 1.0, 0), (6.0, 1.0, 0))
+    robot = Parameters(**CAR, allow_reverse=True, inflate=False)
+    verdict = SweepOracle(CostGrid(WALLED, 0.05), robot).verdict(poses)
+    assert verdict.is_drivable and verdict.reversed_length > 0
+
+
 def test_previews_never_change_an_answer(driver):
     for costs in (WALLED, floor(), np.zeros((0, 0), np.uint8), floor(width=12), WALLED):
         driver.costmap(costs)
@@ -222,7 +234,7 @@ def test_parameters_come_from_the_declaration_and_change(driver):
         ("tolerance", [0.5, 2.0], r"not \[0.5, 2.0\]"),
         ("allow_unknown", "yes", "must be of type bool"),
         ("guide", "missing.onnx", "cannot use the guide"),
-        ("lattice_filepath", "diff.json", "turning radius"),
+        ("lattice_filepath", "diff.json", "not a file of Smac's primitives"),
     ]:
         with pytest.raises(Refused, match=cause):
             driver.set(name, value)

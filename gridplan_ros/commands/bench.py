@@ -16,6 +16,7 @@ from gridplan_ros.evaluation.plots import save, trade_off_figure
 from gridplan_ros.evaluation.records import Record, p99
 from gridplan_ros.evaluation.report import Report
 from gridplan_ros.evaluation.unseen import bench_unseen
+from gridplan_ros.evaluation.vehicles import bench_vehicles
 from gridplan_ros.evaluation.workloads import Workload, load_workload, map_files
 from gridplan_ros.files import check_outputs
 from gridplan_ros.parameters import Parameters
@@ -56,7 +57,12 @@ def run(arguments: Namespace) -> None:
         raise GridplanError("the suite 'ros' needs rclpy: source a ROS install first")
     if values.get("allow_partial"):
         raise GridplanError("--allow-partial does not apply: a benchmark judges whole paths")
-    warm_up(tell)
+    is_vehicle = Parameters(**values).is_vehicle
+    if is_vehicle and (arguments.suite != "plans" or arguments.plot):
+        raise GridplanError(
+            "a footprint or a turning radius has only the suite 'plans', with no --plot"
+        )
+    warm_up(tell, is_vehicle)
 
     def loads() -> Iterator[Workload]:
         count = arguments.queries or DEFAULT_COUNTS.get(arguments.suite)
@@ -66,7 +72,10 @@ def run(arguments: Namespace) -> None:
             check_outputs(outputs, load.files)
             yield load
 
-    if arguments.suite == "plans":
+    if is_vehicle:
+        kinds = dict.fromkeys("none" if name.lower() == "none" else "formula" for name in names)
+        report = bench_vehicles(loads(), list(kinds), arguments.seed)
+    elif arguments.suite == "plans":
         report = bench(loads(), planners, draw=bool(arguments.html))
     elif arguments.suite == "unseen":
         report = bench_unseen(loads(), names)

@@ -164,7 +164,7 @@ def _stand_ins(
             apart = np.inf
             for other in found:
                 apart = min(apart, distance((x, y), other[1:]))
-            if away >= nearest and apart < 1 + (away - nearest) / 2 + space.shape.reach / 16:
+            if away >= nearest and apart < (away - nearest) / 4 + space.shape.reach / 16:
                 continue
             if expired(limit):
                 return found

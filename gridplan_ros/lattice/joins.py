@@ -49,7 +49,8 @@ LENGTH = 5  # of the piece from its parent
 TURN = 6
 DEPTH = 7  # pieces from its root, and more for a dear root
 LEFT = 8  # how much longer a way out through it may be; negative once it is out
-BRANCH_COLUMNS = 9
+GAP = 9  # beside the body at its parent
+BRANCH_COLUMNS = 10
 JOIN_COLUMNS = 6
 
 LENGTHS = (1.0, 3.0, 8.0)  # of pieces, in pitches
@@ -59,7 +60,6 @@ BENDS = (0.0, 1.0, -1.0, 0.3, -0.3, 0.6, -0.6)
 SPINS = (1.0, -1.0, 0.3, -0.3, 0.6, -0.6)
 OF_THE_GAP = 0.8
 CHILDREN = 2 * len(LENGTHS) * len(BENDS) + len(SPINS)
-SAME_YAW = 0.012  # radians; branches within this and half a pitch are the same
 ROOM_SEEKING = 6.0  # pieces by which a branch grows sooner, if it has e times the room
 SEEN_BITS = 16
 MOST_TIGHT = 2000  # branches of ways out that are tried
@@ -115,6 +115,7 @@ def grow(
         branch = branches[count]
         branch[0], branch[1], branch[2] = pose_at(roots, k)
         branch[PRICE], branch[PARENT], branch[LEFT] = roots[k, PRICE], -1, space.way_out
+        branch[GAP] = CAUTION
         branch[DEPTH] = (roots[k, PRICE] - roots[0, PRICE]) / (4 * steering.size)
         queued = push(heap, queued, branch[DEPTH] / MOST_TIGHT, count)
         count += 1
@@ -125,7 +126,7 @@ def grow(
     while queued and free < effort.branches and tight < MOST_TIGHT and not expired(limit):
         k, queued = pop(heap, queued)
         pose = pose_at(branches, k)
-        key = _key(joiner.pitch, pose) % len(seen)
+        key = _key(joiner, pose, branches[k, GAP]) % len(seen)
         parent = int(branches[k, PARENT])
         if parent >= 0 and seen[key]:
             continue
@@ -145,6 +146,7 @@ def grow(
             piece = _piece(joiner, child, gap)
             if piece != NO_PIECE and not 0 <= branches[k, LEFT] < abs(piece[0]):
                 _bud(branches, k, count, piece)
+                branches[count, GAP] = gap
                 queued = push(heap, queued, branches[count, DEPTH] + cramped, count)
                 count += 1
 
@@ -156,9 +158,13 @@ def grow(
 
 
 @inlined
-def _key(pitch: int, pose: Pose) -> int:
-    column, row = int(2 * pose[0] / pitch), int(2 * pose[1] / pitch)
-    return (column * 7919 + row) * 163 + int(pose[2] % math.tau / SAME_YAW)
+def _key(joiner: Joiner, pose: Pose, gap: float) -> int:
+    """The same for poses that are alike. The more room there is, the more may they differ."""
+    level = int(math.log2(min(gap, joiner.pitch) / CAUTION))
+    apart = CAUTION * 2.0**level
+    side = max(apart, joiner.pitch / 2)
+    cell = int(pose[0] / side) * 7919 + int(pose[1] / side)
+    return (cell * 1009 + int(pose[2] % math.tau * joiner.steering.size / apart)) * 13 + level
 
 
 @inlined

@@ -22,7 +22,7 @@ def warm_up_vehicles(tell: Callable[[str], object]) -> None:
     footprint = [[0.7, 0.3], [0.7, -0.3], [-0.2, -0.3], [-0.2, 0.3]]
     planner = Planner(GridMap(occupancy, 0.1), footprint=footprint, minimum_turning_radius=0.8)
     facing_away, behind_wall = (4.0, 2.0, -2.5), (12.0, 2.0, 0.0)
-    on_wall, behind_gap = (6.2, 4.0, 1.57), (18.5, 6.0, 1.57)
+    on_wall, behind_gap = (6.3, 7.0, 1.57), (18.5, 6.0, 1.57)
     plan = planner.plan(facing_away, behind_wall)
     planner.plan(facing_away, behind_wall, previous=plan)
     planner.plan(behind_wall, on_wall)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
-from gridplan_ros.errors import ParameterError
+from gridplan_ros.nav2.smac import TRANSLATED, from_smac
 from gridplan_ros.parameters import ON_A_COSTMAP, Checked, Parameters, parameter
 
 # Nav2's costmap has settled these already, so the block does not offer them.
@@ -17,8 +17,7 @@ FROM_THE_COSTMAP = (
 )
 
 # Nav2 would take the end of a partial path for the goal, and report arrival there.
-# And the plugin plans for a disc that turns on the spot.
-NOT_UNDER_NAV2 = ("allow_partial", "minimum_turning_radius", "allow_reverse", "reverse_penalty")
+NOT_UNDER_NAV2 = ("allow_partial",)
 
 DEFAULTS: dict[str, Any] = ON_A_COSTMAP | {
     "cost_travel_multiplier": 4.0,  # about NavFn's weight, so paths keep as far from walls
@@ -26,7 +25,6 @@ DEFAULTS: dict[str, Any] = ON_A_COSTMAP | {
 }
 
 _READ_BY_THE_PLUGIN = ("plugin", "python")
-_NEED_A_TURNING_RADIUS = ("minimum_turning_radius", "motion_model_for_search", "lattice_filepath")
 
 
 @dataclass(frozen=True)
@@ -71,12 +69,6 @@ class Block:
     @classmethod
     def of(cls, values: dict[str, Any]) -> "Block":
         """Check what the user wrote."""
-        for name in _NEED_A_TURNING_RADIUS:
-            if name in values:
-                raise ParameterError(
-                    f"the block sets {name}: such a robot needs a turning radius, which "
-                    "gridplan_ros's paths do not respect. Keep Nav2's own planner for it"
-                )
         known = {declared.name for declared in declarations()}
 
         def given(kind: type[Checked]) -> dict[str, Any]:
@@ -84,7 +76,7 @@ class Block:
             return {name: values[name] for name in names}
 
         return cls(
-            Parameters(**DEFAULTS | given(Parameters)),
+            Parameters(**DEFAULTS | given(Parameters) | from_smac(values)),
             PluginParameters(**given(PluginParameters)),
-            sorted(values.keys() - known - set(_READ_BY_THE_PLUGIN)),
+            sorted(values.keys() - known - {*_READ_BY_THE_PLUGIN, *TRANSLATED}),
         )

@@ -4,28 +4,21 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-Corner = Sequence[float]
+from gridplan_ros.footprint import inscribed_radius
+from gridplan_ros.geometry import Point
+
+CIRCLE_CORNERS = 16  # that a costmap makes from a radius
+PADDED_CIRCLE = 1.15  # the most that its padding makes one corner farther out than another
 
 
-def body_parameters(corners: Sequence[Corner], is_round: bool) -> dict[str, Any]:
+def body_parameters(corners: Sequence[Point], is_round: bool) -> dict[str, Any]:
     """The planner's parameters for a padded footprint.
 
-    `is_round` says that the costmap made the corners from a radius. Round or not, the robot is
-    planned for as the disc that the costmap inflates by.
+    `is_round` says that the costmap was given a radius. It stays true when a polygon arrives on
+    the costmap's `footprint` topic, so the corners have the last word.
     """
-    return {"robot_radius": inscribed_radius(corners)}
-
-
-def inscribed_radius(corners: Sequence[Corner]) -> float:
-    """The distance from the robot's origin to the nearest point of its outline."""
-    edges = [(corners[k - 1], corners[k]) for k in range(len(corners))]
-    return min((_distance_to_edge(*edge) for edge in edges), default=0.0)
-
-
-def _distance_to_edge(first: Corner, second: Corner) -> float:
-    x, y = first
-    dx = second[0] - x
-    dy = second[1] - y
-    squared_length = dx * dx + dy * dy
-    along = min(max(-(x * dx + y * dy) / squared_length, 0), 1) if squared_length else 0
-    return math.hypot(x + along * dx, y + along * dy)
+    radii = [math.hypot(*corner) for corner in corners]
+    is_circle = len(corners) == CIRCLE_CORNERS and max(radii) <= PADDED_CIRCLE * min(radii)
+    if (is_round and is_circle) or len(set(corners)) < 3:
+        return {"robot_radius": inscribed_radius(tuple(corners))}
+    return {"footprint": corners}

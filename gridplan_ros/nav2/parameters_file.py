@@ -14,13 +14,20 @@ PLUGIN = "gridplan_ros::Planner"
 DEFAULT_ID = "GridBased"
 MOST_VALUES = 100_000
 
+_SMAC_VEHICLE: dict[str, Any] = {
+    "tolerance": 0.25,
+    "cost_travel_multiplier": 2.0,
+    "max_planning_time": 5.0,
+}
+
 # The planners that we stand in for, with those of their defaults that differ from ours.
 _STOCK_DEFAULTS: dict[str, dict[str, Any]] = {
     "NavfnPlanner": {},
     "ThetaStarPlanner": {},
     "SmacPlanner2D": {"tolerance": 0.125, "cost_travel_multiplier": 1.0, "max_planning_time": 2.0},
+    "SmacPlannerHybrid": _SMAC_VEHICLE | {"motion_model_for_search": "DUBIN"},
+    "SmacPlannerLattice": _SMAC_VEHICLE | {"minimum_turning_radius": 0.5},
 }
-_NEED_A_TURNING_RADIUS = ("SmacPlannerHybrid", "SmacPlannerLattice")
 
 Section = dict[str, Any]  # what stands under one `ros__parameters`
 
@@ -74,11 +81,6 @@ def _defaults_of(planner_id: str, plugin: str) -> dict[str, Any]:
     if plugin == PLUGIN:
         return {}
     kind = plugin.replace("::", "/").rpartition("/")[2]
-    if kind in _NEED_A_TURNING_RADIUS:
-        raise ParameterError(
-            f"the planner '{planner_id}' is a {kind}: such a robot needs a turning radius, which "
-            "gridplan_ros's paths do not respect. Keep Nav2's own planner for it"
-        )
     if kind not in _STOCK_DEFAULTS:
         raise ParameterError(
             f"the planner '{planner_id}' has the plugin '{plugin}', and gridplan_ros stands in "

@@ -1,8 +1,9 @@
 """The worker's answers to the plugin's requests."""
 
+import functools
 import traceback
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from gridplan_ros.nav2.shared_memory import SharedMemory
 from gridplan_ros.plan import joined
 from gridplan_ros.planner import Planner, validate
 from gridplan_ros.trip import Trip
-from gridplan_ros.warm_up import warm_up
+from gridplan_ros.warm_up import compile_vehicles, warm_up
 
 # Nav2's behaviour trees run no recovery for an occupied start or goal. A stale obstacle often
 # causes those, and clearing the costmap cures it, so they count as no path, as they do for NavFn.
@@ -32,8 +33,12 @@ _FAILURES: dict[type[Exception], wire.Failure] = {
 
 
 def rehearse(tell: Callable[[str], object]) -> None:
-    """Load or compile every kernel that a request can need."""
+    """Load or compile every kernel that a request can need.
+
+    The vehicles' kernels are compiled too, since no request may take that long, but not loaded.
+    """
     warm_up(tell)
+    compile_vehicles(tell)
     costs = np.zeros((80, 160), np.uint8)
     planner = Planner(CostGrid(costs, 0.1), **DEFAULTS)
     costs[:60, 40] = OBSTACLE
@@ -41,6 +46,11 @@ def rehearse(tell: Callable[[str], object]) -> None:
     trip = Trip()
     for _ in range(2):
         trip.route(planner, (3.0, 0.5, 0.0), [(7.5, 1.0, 0.0)])
+
+
+@functools.cache
+def _load_vehicles(tell: Callable[[str], object]) -> None:
+    warm_up(tell, vehicles=True)
 
 
 def greeting() -> bytes:
@@ -115,8 +125,12 @@ class Service:
             self._block = Block.of(wire.unpack_values(values))
             corners = list(wire.POINT.iter_unpack(footprint))
             body = body_parameters(corners, *wire.FLAG.unpack(is_round))
-            parameters = asdict(self._block.planner) | body
-            self._planner = Planner(self._memory.costmap(geometry), **parameters)
+            parameters = replace(self._block.planner, **body)
+            if parameters.is_vehicle:
+                _load_vehicles(self._tell)
+                if parameters.guide.lower() == "none":  # the default, which is for round robots
+                    parameters = replace(parameters, guide="formula")
+            self._planner = Planner(self._memory.costmap(geometry), **asdict(parameters))
             self._planner_built_for = (values, footprint, is_round)
             self._costmap_version = costmap_version
         self._take_costmap(geometry, costmap_version)

@@ -132,7 +132,7 @@ class Nav2:
         assert abs(math.remainder(self.robot.yaw - goal[2], math.tau)) < 0.4
 
     def nearest_approach(self, point):
-        return np.hypot(*(np.array(self.robot.trail) - point).T).min()
+        return np.hypot(*(np.array(self.robot.trail)[:, :2] - point).T).min()
 
     def ends_on_ctrl_c(self):
         """As in a terminal, the signal goes to the launch's whole process group."""

@@ -15,9 +15,11 @@ from gridplan_ros.evaluation.nav2 import summary
 from gridplan_ros.evaluation.nav2.course import Course
 from gridplan_ros.evaluation.nav2.stack import Parameters, running_stack, section, stock_parameters
 from gridplan_ros.evaluation.nav2.trials import Trials
+from gridplan_ros.evaluation.nav2.vehicles import VehicleTrials, suit_the_vehicle, vehicle_blocks
 from gridplan_ros.evaluation.report import Report
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.nav2.parameters_file import MOST_VALUES
+from gridplan_ros.parameters import Parameters as Vehicle
 from gridplan_ros.signals import Stopped, stoppable
 from gridplan_ros.yaml_files import read_yaml
 
@@ -40,6 +42,13 @@ def _parser() -> argparse.ArgumentParser:
     add("maps", type=Path, nargs="+", help="map_server YAML files")
     add("--planners", type=Path, default=PLANNERS, help="blocks by id; the second is the baseline")
     add("--footprint", help='corners, as "[[x, y], ...]", in place of the stock round robot')
+    add(
+        "--minimum-turning-radius",
+        type=float,
+        help="with --footprint: compare with Smac's planners for vehicles; 0 turns on the spot",
+    )
+    add("--allow-reverse", action="store_true", help="for such a vehicle")
+    add("--lattice", type=Path, help="Smac Lattice's primitives for it, at the maps' resolution")
     add("--paths", type=_count, default=20, help="queries a map whose paths are measured")
     add("--queries", type=_count, default=25, help="timed queries a map")
     add("--seconds", type=_count, default=15, help="of each CPU measurement, on the first map")
@@ -49,10 +58,14 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _parameters(planners: Path, footprint: str | None) -> Parameters:
+def _blocks_in(planners: Path) -> dict[str, Any]:
     blocks = read_yaml(planners, MOST_VALUES, typed=True)
     if not isinstance(blocks, dict) or len(blocks) < 2:
         raise ParameterError(f"{planners} must hold two or more planner blocks, each under its id")
+    return blocks
+
+
+def _parameters(blocks: dict[str, Any], footprint: str | None) -> Parameters:
     parameters = stock_parameters()
     # The server would log a warning, inside the timed request, for each plan that it finds slow.
     server = {"planner_plugins": list(blocks), "expected_planner_frequency": 0.01, **blocks}
@@ -95,8 +108,34 @@ def _tables(
         )
 
 
+def _run_vehicle(arguments: argparse.Namespace) -> Report:
+    vehicle = Vehicle(
+        footprint=arguments.footprint,
+        minimum_turning_radius=arguments.minimum_turning_radius,
+        allow_reverse=arguments.allow_reverse,
+    )
+    if not vehicle.footprint:
+        raise ParameterError("--minimum-turning-radius needs --footprint")
+    parameters = _parameters(vehicle_blocks(vehicle, arguments.lattice), vehicle.footprint)
+    suit_the_vehicle(parameters, vehicle)
+    report = Report("A vehicle on real Nav2. Lengths are in metres.")
+    for file in arguments.maps:
+        course = Course(file.stem, GridMap.load(file), vehicle.inscribed_radius, arguments.seed)
+        with running_stack() as stack:
+            trials = VehicleTrials(stack, course, parameters, vehicle, arguments.seed)
+            if arguments.queries:
+                lines = trials.round_trips(arguments.queries)
+                report.tables.setdefault("round_trips", []).extend(lines)
+            if arguments.drives:
+                report.tables.setdefault("drives", []).extend(trials.drives(arguments.drives))
+        tell(f"{course.name}: measured")
+    return report
+
+
 def _run(arguments: argparse.Namespace) -> Report:
-    parameters = _parameters(arguments.planners, arguments.footprint)
+    if arguments.minimum_turning_radius is not None:
+        return _run_vehicle(arguments)
+    parameters = _parameters(_blocks_in(arguments.planners), arguments.footprint)
     radius = _outer_radius(parameters)
     courses = [
         Course(file.stem, GridMap.load(file), radius, arguments.seed) for file in arguments.maps

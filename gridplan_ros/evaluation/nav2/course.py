@@ -95,7 +95,7 @@ class Course:
 
 def greatest_departure(trail: Points, path: Points) -> float:
     """How far a robot's trail ever was from a path."""
-    return float(np.max(KDTree(_finely(path)).query(trail)[0]))
+    return float(np.max(KDTree(_finely(path)).query(trail[:, :2])[0]))
 
 
 def _spans(pairs: Points) -> Points:

@@ -69,7 +69,7 @@ class Robot:
     def place(self, pose: Sequence[float]) -> None:
         """Set the robot down at rest, and begin a new `trail`."""
         self.x, self.y, self.yaw = map(float, pose)
-        self.trail = [(self.x, self.y)]
+        self.trail = [(self.x, self.y, self.yaw)]
         self._command = Twist()
         self._commanded_at = -math.inf
 
@@ -87,7 +87,7 @@ class Robot:
         self.y += speed.linear.x * elapsed * math.sin(heading)
         self.yaw += speed.angular.z * elapsed
         if speed.linear.x:
-            self.trail.append((self.x, self.y))
+            self.trail.append((self.x, self.y, self.yaw))
         link = self._link("odom", "base_footprint", (self.x, self.y, self.yaw))
         self._tf.publish(TFMessage(transforms=[link]))
         odometry = Odometry(header=link.header, child_frame_id=link.child_frame_id)
