@@ -28,7 +28,7 @@ from gridplan_ros.lattice.lattice import LatticeMap
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import joined
 from gridplan_ros.trip import Trip
-from support import OFFICE, room
+from support import OFFICE, ROOT, room
 from support.vehicles import CAR, CART, TUGGER, VEHICLES, assert_drivable, box
 
 NORTH = math.pi / 2
@@ -377,3 +377,25 @@ def test_the_benchmark_judges_a_vehicle_s_paths(capsys):
     (score,) = report["maps"]
     assert (score["planner"], score["queries"], score["wrong"]) == ("formula", 8, 0)
     assert score["solved"] == sum(query["success"] for query in report["queries"]) >= 6
+
+
+def test_no_kernel_is_left_to_compile_after_the_warm_up():
+    program = """
+import sys
+sys.path[:0] = sys.argv[1:]
+from gridplan_ros.warm_up import warm_up
+import test_vehicles as cases
+warm_up(str, vehicles=True)
+def overloads():
+    modules = [module for name, module in sys.modules.items() if name.startswith("gridplan_ros")]
+    kernels = [each for module in modules for each in vars(module).values()]
+    return {(k.__name__, s) for k in kernels if hasattr(k, "overloads") for s in k.overloads}
+before = overloads()
+cases.test_no_path_names_where_the_robot_gets_stuck()
+cases.test_no_path_names_a_door_that_is_too_narrow()
+cases.test_a_tight_start_is_left_by_a_short_way(cases.CART, (7.63, 3.0, 1.57))
+cases.test_an_end_without_a_yaw_takes_any_heading(cases.VEHICLES["round car"], (2, 2))
+cases.test_a_trip_follows_its_path_to_the_end_without_another()
+assert overloads() == before, overloads() - before
+"""
+    subprocess.run([sys.executable, "-c", program, str(ROOT / "test")], check=True)

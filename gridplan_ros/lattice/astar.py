@@ -37,7 +37,6 @@ from gridplan_ros.limits import Limit, expired_at
 
 JOINED = 255  # in place of a move, for a state that the search began with
 LEAST_COST = 1e-3  # so that a cost has a sign
-MOST_CROWD = 255
 
 
 class Graph(NamedTuple):
@@ -58,7 +57,6 @@ class Order(NamedTuple):
     unreached: float  # the cost-to-go, less the distance, of a state that the wavefront missed
     target: Point
     distance_weight: float  # where there is no wavefront
-    crowding: float  # for each state expanded before in its coarse cell, at its heading
 
 
 @kernel
@@ -133,8 +131,6 @@ def search(
                 states.move[next_number] = heading * graph.moves.shape[1] + k
                 states.sense[next_number] = sense
         states.g[number] = -g
-        first = _first_in_cell(states, (x, y, heading))
-        states.crowd[first] = min(states.crowd[first] + 1, MOST_CROWD)
         states.tally[EXPANDED] += 1
         if expired_at(limit, states.tally[EXPANDED]):
             return STOPPED, 0, 0
@@ -155,15 +151,10 @@ def _weight(graph: Graph, x: int, y: int, move: np.void) -> float:
 
 
 @inlined
-def _first_in_cell(states: States, state: State) -> np.uint64:
-    return number_of(states, (state[0] & -COARSE, state[1] & -COARSE, state[2]))
-
-
-@inlined
 def _queue(states: States, graph: Graph, order: Order, state: State, g: float) -> None:
     number = number_of(states, state)
     states.g[number] = g
-    priority = g + order.crowding * states.crowd[_first_in_cell(states, state)]
+    priority = g
     if order.wave_weight:
         to_go = cost_to_go(order.wave, float(COARSE * graph.pitch), state)
         if to_go == np.inf:

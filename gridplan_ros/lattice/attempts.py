@@ -54,7 +54,7 @@ EFFORTS = (Effort(1, 4), Effort(120, 3), Effort(2000, 3))
 class Tuning(NamedTuple):
     """The first round's figures. Budgets are in expansions."""
 
-    from_goal: int = 400  # the exact search from the goal
+    from_goal: int = 150  # the exact search from the goal
     probe: int = 60  # the one from the start, which looks for a dead end
     budget: int = 8  # the guided search, for each pitch of the way
     least_way: int = 150  # pitches
@@ -62,10 +62,8 @@ class Tuning(NamedTuple):
     growth: int = 4  # of all those, in each round
     bolder: float = 1.2  # growth of the cost-to-go's weight
     boldest: float = 2.0
-    slack: float = 0.04  # the wavefront covers paths that are this share dearer than the best
-    crowding: float = 0.3  # pitches; see `Order`
-    corridor: tuple[float, float] = (1.0, 2.0)  # in `Steering.size`; see `corridor_along`
-    trust: float = 0.9  # see `Aim`
+    slack: float = 0.015  # the wavefront covers paths that are this share dearer than the best
+    corridor: tuple[float, float] = (0.6, 1.5)  # in `Steering.size`; see `corridor_along`
     detour: float = 1.2  # times the disc's cost; a dearer way in the corridor may not be the best
     manoeuvre: float = 5.0  # in `Steering.size`: the cost of turning round
 
@@ -192,9 +190,7 @@ class Attempts:
         pitch = self.lattice_map.lattice.pitch
         scale = tuning.growth**number
         budget = scale * tuning.budget * (tuning.least_way + int(self.disc_path.costs[-1] / pitch))
-        order = self._no_order()._replace(
-            distance_weight=self.weights.distance, crowding=tuning.crowding * pitch
-        )
+        order = self._no_order()._replace(distance_weight=self.weights.distance)
         if self.weights.wavefront:
             aim = self._aim(tuning.slack * scale)
             if number == 0:
@@ -211,7 +207,7 @@ class Attempts:
         return verdict or self._search(GOAL, self._no_order(), budget, self.workspace.sides[START])
 
     def _no_order(self) -> Order:
-        return Order(NO_STATES, 0.0, 0.0, self.ends[GOAL].best[:2], 0.0, 0.0)
+        return Order(NO_STATES, 0.0, 0.0, self.ends[GOAL].best[:2], 0.0)
 
     def _graph(self, end: int) -> Graph:
         lattice = self.lattice_map.lattice
@@ -272,7 +268,6 @@ class Attempts:
             joins,
             join_reach=float(np.abs(joins[:, :2] / COARSE - start).max() + 1) * math.sqrt(2),
             corridor=EVERYWHERE,
-            trust=self.tuning.trust,
             ceiling=math.inf,
             slack=(1 + slack, lattice.steering.size),
             best=np.array([math.inf]),

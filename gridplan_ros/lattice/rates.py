@@ -32,8 +32,8 @@ NIBBLE = np.uint64(0xF)
 class RateFormula(NamedTuple):
     """Its constants."""
 
-    few_lanes: float = 0.3  # extra, for an edge with one lane
-    no_lane: float = 2.5  # the factor with none, if the body fits along it at about its headings
+    few_lanes: float = 0.7  # extra, for an edge with one lane
+    no_lane: float = 9.0  # the factor with none, if the body fits along it at about its headings
     no_spin: float = 30.0  # the same for a spin
     last_resort: float = 12.0  # a further factor if it fits there only at other headings
     mean_share: float = 0.3  # a cell's weight lies this far from its least to its mean

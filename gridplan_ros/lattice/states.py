@@ -43,7 +43,6 @@ class States(NamedTuple):
     g: NDArray[np.float32]  # by state: above 0 while it is queued, and negated once expanded
     move: NDArray[np.uint8]  # by state: the move that reached it
     sense: NDArray[np.int8]  # by state: that of the last move with any length
-    crowd: NDArray[np.uint8]  # by a coarse cell's first states: how often it was expanded
     heap: NDArray[np.int64]
     tally: NDArray[np.int64]
 
@@ -62,7 +61,6 @@ def new_states(size: Index, headings: int) -> States:
         g=g,
         move=np.empty(count, np.uint8),
         sense=np.empty(count, np.int8),
-        crowd=np.empty(count, np.uint8),
         heap=np.empty(FIRST_HEAP, np.int64),
         tally=np.array([1, 0, 0]),
     )
@@ -75,7 +73,7 @@ def with_room(states: States, more: int = MOST_MOVES) -> States:
     while min(states.tally[PAGES] + more, states.page_of.size + 1) > len(states.place):
         if 2 * len(states.g) > NODE_BITS + 1:
             raise PlanningError(f"the search took over {len(states.g):,} poses, and was given up")
-        names = "place", "g", "move", "sense", "crowd"
+        names = "place", "g", "move", "sense"
         states = states._replace(**{name: _doubled(getattr(states, name)) for name in names})
     return states
 
@@ -138,7 +136,6 @@ def reached(states: States, state: State) -> np.uint64:
         states.place[page, 0], states.place[page, 1] = column, row
         size = PAGE * PAGE << states.heading_bits
         states.g[page * size : (page + 1) * size] = np.inf
-        states.crowd[page * size : (page + 1) * size] = 0
     return number_of(states, state)
 
 

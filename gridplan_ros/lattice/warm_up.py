@@ -26,6 +26,7 @@ def warm_up_vehicles(tell: Callable[[str], object]) -> None:
     plan = planner.plan(facing_away, behind_wall)
     planner.plan(facing_away, behind_wall, previous=plan)
     planner.plan(behind_wall, on_wall)
+    planner.plan((1.0, 7.5, 0.2), (12.0, 7.5, -0.2))  # along the path of its disc
     try:
         planner.plan(facing_away, behind_gap)
     except NoPath as error:

@@ -46,7 +46,6 @@ class Aim(NamedTuple):
     joins: NDArray[np.float64]  # the start's: see `joins.py`
     join_reach: float  # coarse cells from the start to the farthest
     corridor: NDArray[np.float32]  # from `corridor_along`, or EVERYWHERE
-    trust: float  # the share of the corridor's running cost that is taken as still to come
     ceiling: float  # it stops at this price of a whole path,
     slack: tuple[float, float]  # or at this factor on the best, and this much more
     best: NDArray[np.float64]  # one element: the price of the best whole path so far
@@ -165,7 +164,7 @@ def _to_start(aim: Aim, x: int, y: int) -> float:
     column, row = x >> CORRIDOR_SHIFT, y >> CORRIDOR_SHIFT
     least = aim.side * distance(aim.start, (x + 0.5, y + 0.5))
     if row < aim.corridor.shape[0] and column < aim.corridor.shape[1]:
-        return max(least, aim.trust * float(aim.corridor[np.uint64(row), np.uint64(column)]))
+        return max(least, float(aim.corridor[np.uint64(row), np.uint64(column)]))
     return least
 
 
