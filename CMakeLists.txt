@@ -1,6 +1,6 @@
 # The colcon build: the Python packages, the Nav2 plugin and the compiled kernels.
 # `pip install .` uses setup.py instead, and needs no compiler.
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.20)
 project(gridplan_ros CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -32,7 +32,9 @@ install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pyca
 install(FILES examples/office.png examples/office.yaml DESTINATION share/${PROJECT_NAME}/examples)
 
 function(install_script name module)
-  configure_file(cmake/script.in scripts/${name} @ONLY)
+  # Executable from the start, since --symlink-install only links to it.
+  configure_file(cmake/script.in scripts/${name} @ONLY FILE_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
   install(PROGRAMS "${PROJECT_BINARY_DIR}/scripts/${name}" DESTINATION lib/${PROJECT_NAME})
 endfunction()
 install_script(fitted_rviz gridplan_ros.ros.fitted_rviz)
