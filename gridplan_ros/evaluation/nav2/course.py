@@ -17,6 +17,7 @@ END_CLEARANCE = 0.8  # metres, so that a path's least clearance is not simply th
 ROOMIEST_SHARE = 0.25  # on a cramped map, the ends are among this share of the cells instead
 LONG = 0.5  # a long query's ends are this share of the floor's longer side apart
 DRIVE_SPAN = (3.0, 9.0)  # metres between the ends of a drive
+FINAL_APPROACH = 1.4  # metres from the goal at which stock MPPI turns from the path to the goal
 FINE = 0.005  # metres between the points at which a path is judged
 DRAWS = 20_000
 
@@ -93,9 +94,12 @@ class Course:
         return self._spots[self._rng.integers(len(self._spots), size=(DRAWS, 2))]
 
 
-def greatest_departure(trail: Points, path: Points) -> float:
-    """How far a robot's trail ever was from a path."""
-    return float(np.max(KDTree(_finely(path)).query(trail[:, :2])[0]))
+def greatest_departures(trail: Points, path: Points) -> tuple[float, float]:
+    """How far a robot's trail ever was from a path, and how far before the final approach."""
+    points = _finely(path)
+    distances, nearest = map(np.asarray, KDTree(points).query(trail))
+    en_route = (len(points) - nearest) * FINE > FINAL_APPROACH
+    return float(distances.max()), float(distances[en_route].max(initial=0))
 
 
 def _spans(pairs: Points) -> Points:

@@ -48,6 +48,7 @@ class Drives:
     seconds: float
     median_departure: float
     worst_departure: float
+    worst_en_route: float  # departure before the final approach
     worst_clearance: float
 
 
@@ -109,6 +110,7 @@ def summarise_drives(map_name: str, drives: Sequence[Drive]) -> list[Drives]:
             seconds=sum(drive.seconds for drive in own),
             median_departure=_percentile(departures, 50),
             worst_departure=_percentile(departures, 100),
+            worst_en_route=_percentile([drive.departure_en_route for drive in arrived], 100),
             worst_clearance=_percentile([drive.clearance for drive in arrived], 0),
         )
         lines.append(line)

@@ -11,7 +11,7 @@ from action_msgs.msg import GoalStatus
 from nav2_msgs.action import FollowPath
 from nav_msgs.msg import Path
 
-from gridplan_ros.evaluation.nav2.course import Course, Points, Shape, greatest_departure
+from gridplan_ros.evaluation.nav2.course import Course, Points, Shape, greatest_departures
 from gridplan_ros.evaluation.nav2.robot import Disc, Robot
 from gridplan_ros.evaluation.nav2.stack import Parameters, Stack, section
 from gridplan_ros.nav2.parameters_file import PLUGIN
@@ -48,6 +48,7 @@ class Drive:
     arrived: bool
     seconds: float
     greatest_departure: float
+    departure_en_route: float
     clearance: float
 
 
@@ -119,7 +120,9 @@ class Trials:
         self._stack.start_server("nav2_controller", "controller_server", self._parameters)
         for planner, poses in paths:
             yield (
-                self._drive(planner, poses) if len(poses) else Drive(planner, False, 0, 0, math.inf)
+                self._drive(planner, poses)
+                if len(poses)
+                else Drive(planner, False, 0, 0, 0, math.inf)
             )
 
     def _cpu_percent(self, planner: str | None, queries: Points) -> float:
@@ -141,11 +144,13 @@ class Trials:
         began = time.monotonic()
         status = self._stack.act(FollowPath, "/follow_path", path=path).status
         trail = np.array(self._robot.trail)
+        departure, en_route = greatest_departures(trail, poses)
         return Drive(
             planner,
             arrived=status == GoalStatus.STATUS_SUCCEEDED,
             seconds=time.monotonic() - began,
-            greatest_departure=greatest_departure(trail, poses),
+            greatest_departure=departure,
+            departure_en_route=en_route,
             clearance=self._course.clearance(trail),
         )
 

@@ -14,7 +14,7 @@ from nav2_msgs.srv import IsPathValid
 from nav_msgs.msg import Path as PathMessage
 from scipy import ndimage
 
-from gridplan_ros.evaluation.nav2.course import Course, Points, greatest_departure
+from gridplan_ros.evaluation.nav2.course import Course, Points, greatest_departures
 from gridplan_ros.evaluation.nav2.robot import Disc, Robot
 from gridplan_ros.evaluation.nav2.stack import Answer, Parameters, Stack, section
 from gridplan_ros.evaluation.nav2.trials import SETTLE, WALKER_RADIUS, WALKER_SPEED
@@ -169,7 +169,7 @@ class VehicleTrials:
                 self._oracle.verdict(poses).cusps,
                 arrived=status == GoalStatus.STATUS_SUCCEEDED,
                 collided=bool(self._oracle.collisions(trail).any()),
-                greatest_departure=greatest_departure(trail, poses),
+                greatest_departure=greatest_departures(trail, poses)[0],
             )
 
     def _queries(self, count: int) -> Points:
