@@ -106,6 +106,7 @@ WorkerProcess::WorkerProcess(const std::string & python, int shared_memory, Log 
 
 WorkerProcess::~WorkerProcess()
 {
+  kill(-pid_, SIGKILL);  // its group, in case it has a child that is compiling kernels
   kill(pid_, SIGKILL);
   parent_.join();
   waitpid(pid_, nullptr, 0);

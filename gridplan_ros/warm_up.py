@@ -1,14 +1,17 @@
 """Compiling every kernel ahead of the first real query."""
 
+import hashlib
 import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import llvmlite.binding as llvm
+import numba
 import numpy as np
 
 from gridplan_ros.errors import NoPath
-from gridplan_ros.jit import CACHE_FOLDER, is_cached, kernel, source_digest
+from gridplan_ros.jit import CACHE_FOLDER, is_cached, kernel
 from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planner import Planner
@@ -52,15 +55,24 @@ def warm_up(tell: Callable[[str], object], vehicles: bool = False) -> None:
 
 
 def compile_vehicles(tell: Callable[[str], object]) -> None:
-    """Have the vehicles' kernels in the cache, without the memory that they take once loaded."""
+    """Have every kernel in the cache, the vehicles' too, without the memory of loading them."""
     if CACHE_FOLDER is None:
         warm_up(tell, vehicles=True)
         return
-    last_compiled = CACHE_FOLDER / source_digest(Path(__file__).parent / "lattice" / "warm_up.py")
-    if not any(last_compiled.rglob("*.nbc")):
-        tell("Compiling the kernels for a footprint or a turning radius, once per install.")
+    done = CACHE_FOLDER / f"compiled-{_install_digest()}"
+    if not done.exists():
+        tell("Compiling the planner's kernels. This takes a minute or two, once per install.")
         program = "from gridplan_ros.warm_up import warm_up; warm_up(str, vehicles=True)"
         subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[1], check=True)
+        done.touch()
+
+
+def _install_digest() -> str:
+    """A hash of all that numba ties its cache to. Installs of equal sources share no kernels."""
+    files = sorted(Path(__file__).parent.rglob("*.py"))
+    sources = [(str(file), file.stat().st_mtime_ns) for file in files]
+    cpu = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    return hashlib.sha256(repr((sources, cpu, sys.version, numba.__version__)).encode()).hexdigest()
 
 
 def _warm_up_long_detours() -> None:

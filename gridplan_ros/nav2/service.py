@@ -33,12 +33,12 @@ _FAILURES: dict[type[Exception], wire.Failure] = {
 
 
 def rehearse(tell: Callable[[str], object]) -> None:
-    """Load or compile every kernel that a request can need.
+    """Load the kernels that a round robot's usual request needs.
 
-    The vehicles' kernels are compiled too, since no request may take that long, but not loaded.
+    All the others are compiled too, since no request may take that long. They are loaded only when
+    a request needs them, because each takes about a megabyte.
     """
-    warm_up(tell)
-    compile_vehicles(tell)
+    compile_vehicles(tell)  # and with them the rest
     costs = np.zeros((80, 160), np.uint8)
     planner = Planner(CostGrid(costs, 0.1), **DEFAULTS)
     costs[:60, 40] = OBSTACLE
