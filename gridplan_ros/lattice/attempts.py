@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -39,9 +39,9 @@ from gridplan_ros.lattice.wavefront import EVERYWHERE, Aim, corridor_along, seed
 from gridplan_ros.limits import Stopwatch
 from gridplan_ros.plan import Stats
 
-UNLIMITED = 1 << 62
 UNREACHED = 10.0  # times the best path's price, as the cost-to-go where the wavefront has none
 PROBE_SHARE = 8
+WIDEST_CORRIDOR = 0.25  # of the map
 NO_STATES = new_states((0, 0), HEADINGS)
 
 START, GOAL = 0, 1
@@ -64,6 +64,7 @@ class Tuning(NamedTuple):
     boldest: float = 2.0
     slack: float = 0.015  # the wavefront covers paths that are this share dearer than the best
     corridor: tuple[float, float] = (0.6, 1.5)  # in `Steering.size`; see `corridor_along`
+    widening: float = 5.0  # from one corridor to the next
     detour: float = 1.2  # times the disc's cost; a dearer way in the corridor may not be the best
     manoeuvre: float = 5.0  # in `Steering.size`: the cost of turning round
 
@@ -193,11 +194,12 @@ class Attempts:
         order = self._no_order()._replace(distance_weight=self.weights.distance)
         if self.weights.wavefront:
             aim = self._aim(tuning.slack * scale)
-            if number == 0:
-                self._spread_in_corridor(aim)
-            verdict = self._spread_with_probes(aim) if aim.best[0] == math.inf else None
-            if verdict:
-                return verdict
+            for near in self._corridors(aim, number):
+                verdict = self._spread_with_probes(near)
+                if verdict:
+                    return verdict
+                if aim.best[0] < math.inf:
+                    break
             weight = self.weights.wavefront * min(tuning.bolder**number, tuning.boldest)
             unreached = UNREACHED * min(aim.best[0], UNREACHED * self.disc_path.costs[-1])
             wave = self.workspace.wave
@@ -273,18 +275,24 @@ class Attempts:
             best=np.array([math.inf]),
         )
 
-    def _spread_in_corridor(self, aim: Aim) -> None:
+    def _corridors(self, aim: Aim, number: int) -> Iterator[Aim]:
+        """A round's aims: ever wider corridors along the disc's path, and then the whole map."""
         lattice, tuning = self.lattice_map.lattice, self.tuning
         corners, costs = self.disc_path
         size = lattice.steering.size
-        along, at_ends = (width * size / aim.side for width in tuning.corridor)
         coarse = lattice.nodes[0] // COARSE, lattice.nodes[1] // COARSE
-        corridor = corridor_along(corners / aim.side, costs, (along, at_ends), coarse)
         joining = sum(tree.joins[:, 3].min() for tree in self._trees)
         ceiling = float(tuning.detour * costs[-1] + tuning.manoeuvre * size + joining)
-        aim = aim._replace(corridor=corridor, ceiling=ceiling)
-        self._seed_wavefront(aim)
-        self._spread(aim, UNLIMITED)
+        narrowest, at_ends = (width * size / aim.side for width in tuning.corridor)
+        for widenings in itertools.count(number):
+            width = narrowest * tuning.widening**widenings
+            area = 2 * width * (costs[-1] / aim.side + 2 * width)
+            if widenings and area > WIDEST_CORRIDOR * coarse[0] * coarse[1]:
+                break
+            widths = width, max(width, at_ends)
+            corridor = corridor_along(corners / aim.side, costs, widths, coarse)
+            yield aim._replace(corridor=corridor, ceiling=ceiling)
+        yield aim
 
     def _spread_with_probes(self, aim: Aim) -> Verdict | None:
         """A wavefront that cannot reach the start would cover the map. An end may run dry first."""

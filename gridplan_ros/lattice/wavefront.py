@@ -64,7 +64,7 @@ def corridor_along(
     _widen(corridor, point_at(points, 0), widths[1], 0.0)
     for k in range(1, len(points)):
         a, b = point_at(points, k - 1), point_at(points, k)
-        steps = int(distance(a, b)) + 1
+        steps = int(distance(a, b) / max(widths[0] / 4, 1.0)) + 1
         for step in range(steps):
             cost = costs[k - 1] + (costs[k] - costs[k - 1]) * step / steps
             _widen(corridor, between(a, b, step / steps), widths[0], cost)

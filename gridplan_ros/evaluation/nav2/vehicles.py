@@ -29,6 +29,7 @@ OURS = "Gridplan"
 UPDATES = 5.0  # of the costmap, a second; one comes before each request
 BERTH = 0.3  # metres from the parked robot's reach to the walker, and from the walker to a query
 PARKING_SPOTS = 20  # of which the robot takes the roomiest
+LOOKAHEAD = 1.5  # metres
 DRIVE_LENGTH = (4.0, 12.0)  # metres
 
 
@@ -95,6 +96,9 @@ def suit_the_vehicle(parameters: Parameters, vehicle: Vehicle) -> None:
     # Smac skips most footprint checks only if the inflation reaches beyond the robot's corners.
     inflation = costmap["inflation_layer"]
     inflation["inflation_radius"] = max(inflation["inflation_radius"], _reach(vehicle) + 0.15)
+    # The controller takes a footprint that reaches off the local costmap for a collision.
+    side = math.ceil(2 * (_reach(vehicle) + LOOKAHEAD))
+    section(parameters, "local_costmap").update(width=side, height=side)
     spins = not vehicle.minimum_turning_radius
     controller = section(parameters, "controller_server")
     controller["FollowPath"] = {
