@@ -88,7 +88,10 @@ class Service:
         try:
             return wire.success(self._handlers[verb](*arguments))
         except errors.GridplanError as error:
-            return wire.failure(_FAILURES.get(type(error), wire.Failure.OTHER), str(error))
+            # Explaining a vehicle's NoPath takes several more searches, and Nav2 is waiting.
+            is_vehicle = self._planner is not None and self._planner.parameters.is_vehicle
+            text = error.args[0] if is_vehicle else str(error)
+            return wire.failure(_FAILURES.get(type(error), wire.Failure.OTHER), text)
         except Exception as error:
             self._tell(traceback.format_exc())
             self._planner = None
