@@ -76,15 +76,25 @@ def cost_at(cost: NDArray[np.uint8], point: Point) -> int:
     return int(cost[int(point[1]), int(point[0])])
 
 
-@leaf
+@inlined
 def walk(
     costmap: Costmap, a: Point, b: Point, margin: float, give_up: int | np.int64
 ) -> tuple[float, int]:
     """A segment's cost, and the highest cell cost within `margin` of it along both axes.
 
-    It stops, with an infinite cost, at a cell of `give_up` or more, and for an end off the map.
-    The cells it visits always share a side, so it cannot slip between two that touch at a corner.
+    The margin is under half a cell. It stops, with an infinite cost, at a cell of `give_up` or
+    more, and for an end off the map. The cells it visits always share a side, so it cannot slip
+    between two that touch at a corner.
     """
+    return walk_within(costmap, (a, b), margin, give_up, np.inf)
+
+
+@leaf
+def walk_within(
+    costmap: Costmap, ends: tuple[Point, Point], margin: float, give_up: int | np.int64, most: float
+) -> tuple[float, int]:
+    """`walk`, which also stops as soon as the cost is sure to be over `most`."""
+    a, b = ends
     if not (on_map(costmap.cost, a) and on_map(costmap.cost, b)):
         return np.inf, OBSTACLE
     # u is the long axis and v the short one, so a line of cells across u is crossed in two at most.
@@ -98,19 +108,26 @@ def walk(
     lowest, highest = min(v0, v1), max(v0, v1)
     rise = (v1 - v0) / (u1 - u0) if u1 > u0 else 0.0
     run = 1 / abs(rise)
+    length = distance(a, b)
+    length_per_u = math.sqrt(1 + rise * rise)
     penalty = 0.0  # summed along u
+    most_penalty = (most - length) / length_per_u
     worst = 0
     for u in range(max(int(u0 - margin), 0), min(int(u1 + margin) + 1, u_count)):
         v_before = v0 + rise * (u - margin - u0)
         v_after = v0 + rise * (u + 1 + margin - u0)
         bottom = min(max(min(v_before, v_after), lowest) - margin, highest)
         top = max(min(max(v_before, v_after), highest) + margin, lowest)
-        for v in range(int(max(bottom, 0.0)), min(int(top) + 1, v_count)):
-            worst = max(worst, cells[np.uint64(v), np.uint64(u)])
-        if worst >= give_up:
+        first = int(max(bottom, 0.0))
+        last = min(int(top), v_count - 1)
+        here = 0
+        for v in (first, min(first + 1, last), max(last - 1, first), last):  # there are no more
+            here = max(here, cells[np.uint64(v), np.uint64(u)])
+        worst = max(worst, here)
+        if worst >= give_up or penalty > most_penalty:
             return np.inf, worst
         enter, leave = max(u, u0), min(u + 1, u1)
-        if worst and leave > enter:
+        if here and leave > enter:
             v_least = v0 + rise * ((enter if rise > 0 else leave) - u0)
             v_least = min(max(v_least, lowest), highest)
             lower = int(v_least)
@@ -119,7 +136,7 @@ def walk(
             in_upper = leave - enter - in_lower
             penalty += in_lower * costmap.penalty[cells[np.uint64(lower), np.uint64(u)]]
             penalty += in_upper * costmap.penalty[cells[np.uint64(upper), np.uint64(u)]]
-    return distance(a, b) + penalty * math.sqrt(1 + rise * rise), worst
+    return length + penalty * length_per_u, worst
 
 
 @kernel

@@ -14,7 +14,7 @@ from gridplan_ros.collision.segments import (
     point_at,
     put_point,
     running_cost,
-    walk,
+    walk_within,
 )
 from gridplan_ros.costmap.costs import Costmap
 from gridplan_ros.jit import inlined, kernel
@@ -104,12 +104,13 @@ def _pays(
 ) -> bool:
     i, j = ends
     a, b = point_at(points, i), point_at(points, j)
+    most = (total[j] - total[i]) * (1 + 1e-9)
     if (i == 0 or j == len(points) - 1) and distance(a, b) < END_HOP:
         # An end may lie right beside a blocked cell, and should not have to back away first.
         cost = clear_cost(costmap, disc, a, b, HAIR)
     else:
-        cost, _ = walk(costmap, a, b, MARGIN, costmap.blocked)
-    return bool(cost <= (total[j] - total[i]) * (1 + 1e-9))
+        cost, _ = walk_within(costmap, (a, b), MARGIN, costmap.blocked, most)
+    return bool(cost <= most)
 
 
 @kernel
