@@ -97,7 +97,7 @@ class Course:
 def greatest_departures(trail: Points, path: Points) -> tuple[float, float]:
     """How far a robot's trail ever was from a path, and how far before the final approach."""
     points = _finely(path)
-    distances, nearest = map(np.asarray, KDTree(points).query(trail))
+    distances, nearest = map(np.asarray, KDTree(points).query(trail[:, :2]))
     en_route = (len(points) - nearest) * FINE > FINAL_APPROACH
     return float(distances.max()), float(distances[en_route].max(initial=0))
 
