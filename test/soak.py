@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gridplan_ros import GridMap, NoPath, Planner
+from gridplan_ros import GoalOccupied, GridMap, NoPath, Planner
 from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.parameters import Parameters
 from support import OFFICE
@@ -54,12 +54,17 @@ def soak_api(plans="100000"):
         fresh = Planner(grid)
         for k, (start, goal, connected) in enumerate(queries(oracle, 100)):
             try:
-                poses = planner.plan(start, goal).poses
-            except NoPath:
+                plan = planner.plan(start, goal)
+            except (NoPath, GoalOccupied):
                 assert not connected, (start, goal)
                 tally["no path"] += 1
                 continue
-            assert oracle.cost_of(poses) < math.inf, (start, goal)
+            poses = plan.poses
+            assert poses[0, :2].tolist() == start, (start, goal)
+            assert math.dist(poses[-1, :2], goal) <= 0.1 * plan.goal_moved, (start, goal)
+            beyond_way_out = poses[min(4, len(poses) - 1) :]  # the body may not fit off-centre
+            assert oracle.cost_of(beyond_way_out) < math.inf, (start, goal)
+            assert k % 10 or oracle.gaps(beyond_way_out).min() > 0.2198, (start, goal)
             assert k % 10 or np.array_equal(poses, fresh.plan(start, goal).poses), (start, goal)
             tally["paths"] += 1
         memory.append(megabytes())

@@ -118,7 +118,9 @@ class CellSearch:
         return np.concatenate([blocks_along(regions, route.blocks), rivals])
 
     def _refine(self, blocks: NDArray[np.int64]) -> tuple[NDArray[np.float64], float]:
+        self.watch.check()
         corridor = corridor_of(self.search_map.regions, self.workspace.slot_of, blocks)
+        self.watch.check()
         costmap = self.search_map.costmap
         corners, cost, expansions = refine(costmap, corridor, self.ends, self.watch.limit)
         self.stats.refine_expansions += expansions

@@ -62,14 +62,15 @@ def _flanks(stride: int, step: int, dx: int, dy: int) -> bool:
 def _slots(
     regions: Regions, slot_of: NDArray[np.int32], wanted: NDArray[np.int64]
 ) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    blocks = np.zeros(len(wanted) + 1, np.int64)
-    around = np.zeros((len(blocks), 9), np.int32)
+    blocks = np.empty(len(wanted) + 1, np.int64)
+    blocks[0] = 0
     count = 1
     for block in wanted:
         if not slot_of[block] and regions.free[block] != NO_CELLS:
             blocks[count] = block
             slot_of[block] = count
             count += 1
+    around = np.zeros((count, 9), np.int32)
     for slot in range(1, count):
         for row in range(3):
             for column in range(3):
@@ -77,4 +78,4 @@ def _slots(
                 around[slot, 3 * row + column] = slot_of[beside]
     for slot in range(1, count):
         slot_of[blocks[slot]] = 0
-    return blocks[:count], around[:count]
+    return blocks[:count], around

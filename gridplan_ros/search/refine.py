@@ -15,7 +15,7 @@ from gridplan_ros.costmap.regions import BLOCK, block_at, block_corner
 from gridplan_ros.frontier import STEPS, STRAIGHT, step_length
 from gridplan_ros.geometry import Point
 from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.limits import Limit, expired_at
+from gridplan_ros.limits import Limit, expired, expired_at
 from gridplan_ros.search.corridor import Corridor
 
 SLOT = BLOCK * BLOCK  # nodes
@@ -59,11 +59,12 @@ def settle(
     # Dijkstra. Every step costs at least 1, so the cells whose g has the same whole part cannot
     # improve each other, and an unsorted bucket for each whole part is an exact queue. In a
     # corridor this narrow, that saves more than a heuristic with its heap does.
-    half_weight = _half_weights(costmap, corridor)
-    g = np.full(len(half_weight), UNREACHED)
+    half_weight, g = _new_nodes(costmap, corridor, limit)
     came_by = np.empty(len(g), np.uint8)
-    source = _node_at(corridor, start)
     costs = np.full(len(goals), np.inf)
+    if expired(limit):
+        return came_by, costs, 0
+    source = _node_at(corridor, start)
     buckets = _new_buckets(costmap, len(STEPS) * len(g))
     g[source] = 0.0
     entries = _add(buckets, 1, 0, source)
@@ -148,20 +149,28 @@ def _take_list(buckets: _Buckets, level: int) -> int:
 
 
 @kernel
-def _half_weights(costmap: Costmap, corridor: Corridor) -> NDArray[np.float32]:
-    """Half of each node's cost per length, which is infinite where it is blocked."""
+def _new_nodes(
+    costmap: Costmap, corridor: Corridor, limit: Limit
+) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+    """By node: half of its cost per length, which is infinite where it is blocked, and its g."""
     height, width = costmap.cost.shape
     of_cost = np.full(len(costmap.penalty), np.inf, np.float32)
     for cost in range(costmap.blocked):
         of_cost[cost] = 0.5 * (1 + costmap.penalty[cost])
-    half_weight = np.full(len(corridor.blocks) * SLOT, np.inf, np.float32)
-    for slot in range(1, len(corridor.blocks)):
-        x, y = block_corner(corridor.stride, corridor.blocks[slot])
-        for j in range(min(BLOCK, height - y)):
+    half_weight = np.empty(len(corridor.blocks) * SLOT, np.float32)
+    g = np.empty(len(half_weight))
+    for slot, block in enumerate(corridor.blocks):
+        if expired_at(limit, slot):
+            break
+        for node in range(np.uint64(slot * SLOT), np.uint64((slot + 1) * SLOT)):
+            half_weight[node] = np.inf
+            g[node] = UNREACHED
+        x, y = block_corner(corridor.stride, block)
+        for j in range(min(BLOCK, height - y) if slot else 0):
             for i in range(min(BLOCK, width - x)):
                 cost = costmap.cost[np.uint64(y + j), np.uint64(x + i)]
                 half_weight[np.uint64(slot * SLOT + j * BLOCK + i)] = of_cost[cost]
-    return half_weight
+    return half_weight, g
 
 
 @inlined

@@ -56,5 +56,7 @@ class WorkspacePool:
         too_small = len(workspace.visits.g) < len(regions.mask)
         if too_small or len(workspace.slot_of) != len(regions.free):
             workspace = workspace_for(regions)
-        yield workspace
-        self._idle.append(workspace)  # not after an error, which may have left it half written
+        try:
+            yield workspace
+        finally:  # each kernel leaves it fit for use, even one that gives up
+            self._idle.append(workspace)
