@@ -199,12 +199,14 @@ def _add_replay(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_tune(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("map", type=_path, help="a map_server YAML file")
+    parser.add_argument(
+        "maps", type=_path, nargs="+", metavar="MAP", help="map_server YAML files, or bags"
+    )
     parser.add_argument(
         "-o", "--output", type=_path, required=True, metavar="FILE", help="the ONNX file to write"
     )
     parser.add_argument("--steps", type=_count, default=2500, help="batches to learn from")
-    parser.add_argument("--workers", type=_count, default=2, help="cores to use")
+    parser.add_argument("--workers", type=_count, default=2, help="cores that label the maps")
     _add_declared(parser, Parameters, "guide")
 
 
@@ -237,7 +239,7 @@ COMMANDS = {
     "costs": (_add_costs, "Write the matrix of costs between the stations of a CSV file."),
     "bench": (_add_bench, "Compare the planner with its baselines."),
     "replay": (_add_replay, "Replan the queries of a rosbag, and compare with what was recorded."),
-    "tune": (_add_tune, "Fine-tune the guide on one map."),
+    "tune": (_add_tune, "Fine-tune the guide on your own maps."),
     "train": (_add_train, "Train one network, or resume its training."),
     "reproduce": (_add_reproduce, "Train what a paper needs, and write its tables and figures."),
 }

@@ -52,7 +52,7 @@ class Parameters(Checked):
         "attention_unet", "attention_unet, pix2pix, formula, exact, none, or an ONNX file."
     )
     guide_weight: float = parameter(
-        1.15,
+        1.05,
         "Weight on the guide's cost-to-go in the route search. 0 ignores the guide.",
         (0, 100),
     )

@@ -14,7 +14,7 @@ from gridplan_ros.evaluation.workloads import random_queries
 from gridplan_ros.geometry import moved
 from gridplan_ros.guide.model import Guide
 from gridplan_ros.plan import joined
-from support import OFFICE, POINT_ROBOT, STORED, constant_guide, room
+from support import POINT_ROBOT, constant_guide, room
 
 WALL = (5, 0, 5.1, 4)
 
@@ -182,16 +182,6 @@ def test_legs_join_with_no_repeated_pose_and_no_kink():
 def test_a_time_limit():
     with pytest.raises(gp.PlanningTimeout):
         Planner(room(10, 6, WALL), max_planning_time=1e-9).plan((1, 1), (9, 1))
-
-
-@pytest.mark.parametrize("guide", ["attention_unet", "pix2pix", STORED / "office.onnx"])
-def test_the_shipped_and_stored_guides_cut_the_search(guide):
-    grid, ends = GridMap.load(OFFICE), ((-13, -8), (13, 8))
-    guided, plain = (Planner(grid, guide=g).plan(*ends) for g in (guide, "none"))
-    assert 3 * guided.stats.route_expansions < plain.stats.route_expansions
-    assert guided.cost < 1.05 * plain.cost
-    ignored = Planner(grid, guide=guide, guide_weight=0).plan(*ends)
-    assert ignored.poses.tolist() == plain.poses.tolist()
 
 
 @pytest.mark.parametrize("seed", range(6))

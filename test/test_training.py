@@ -8,14 +8,10 @@ from scipy import linalg, ndimage
 
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.cli import main
-from gridplan_ros.evaluation.oracle import Oracle
-from gridplan_ros.evaluation.tuning import compare
-from gridplan_ros.guide.model import SHIPPED, Guide
 from gridplan_training import losses
 from gridplan_training.catalogue import EXPERIMENTS
 from gridplan_training.grid_search import Rule, search
-from gridplan_training.guides import labels, tune
-from gridplan_training.guides.heuristic_scale import HeuristicScale
+from gridplan_training.guides import labels
 from gridplan_training.guides.through_wavefront import Spreading, pair
 from gridplan_training.loop import Run
 from gridplan_training.paper_a import data as data_a
@@ -23,7 +19,7 @@ from gridplan_training.paper_b import data as data_b
 from gridplan_training.paper_b import metrics
 from gridplan_training.paper_b.experiments import in_colour
 from gridplan_training.pix2pix import Generator, discriminator
-from support import OFFICE, STORED, constant_guide, least_costs, room
+from support import OFFICE, STORED, least_costs
 
 
 def test_datasets_are_seeded_whatever_the_workers_and_share_no_map():
@@ -151,54 +147,3 @@ def test_a_freshly_trained_guide_plans(tmp_path, name):
     assert main(["train", name, "--quick", "--runs", str(tmp_path)]) == 0
     planner = Planner(GridMap.load(OFFICE), guide=tmp_path / f"{name}-quick" / "model.onnx")
     assert planner.plan((-13, -8), (13, 8)).stats.guided
-
-
-def test_tuning_starts_from_the_shipped_guide():
-    tile = torch.rand(1, 8, 40, 40)
-    wanted = tune._shipped().network.guide.eval()(tile)[0].detach()
-    np.testing.assert_allclose(Guide("attention_unet").predict(tile[0].numpy()), wanted, atol=1e-4)
-
-
-def test_a_scaled_guide_searches_as_a_higher_weight_does(tmp_path):
-    ease, ends = torch.full((1, 8, 40, 40), 0.9), ((-13, -8), (13, 8))
-    plain = constant_guide(tmp_path / "plain.onnx", ease.numpy())
-    overstating = constant_guide(tmp_path / "scaled.onnx", HeuristicScale(1.16)(ease).numpy())
-    modest, weighted, scaled = (
-        Planner(GridMap.load(OFFICE), guide=guide, guide_weight=weight).plan(*ends).stats
-        for guide, weight in ((plain, 1), (plain, 1.16), (overstating, 1))
-    )
-    assert scaled.route_expansions == pytest.approx(weighted.route_expansions, rel=0.05)
-    assert scaled.route_expansions < 0.8 * modest.route_expansions
-
-
-def test_a_guide_that_is_no_better_is_said_not_to_help(tmp_path):
-    grid = GridMap.load(OFFICE)
-    same = compare(grid, {}, SHIPPED["attention_unet"])
-    assert same.tuned.expansions == same.generic.expansions < same.unguided.expansions
-    assert same.verdict().startswith("Tuning did not help")
-    blind = compare(grid, {}, constant_guide(tmp_path / "blind.onnx", np.ones((1, 8, 40, 40))))
-    assert blind.tuned.expansions > blind.generic.expansions
-    assert blind.verdict().startswith("Tuning did not help")
-
-
-def test_a_better_guide_is_said_to_help_unless_its_paths_cost_more():
-    perfect = compare(GridMap.load(OFFICE), {"guide_weight": 1.0}, "exact")
-    assert perfect.verdict().startswith("Tuning helped")
-    costlier = replace(perfect.tuned, cost_mean=perfect.generic.cost_mean + 0.01)
-    assert replace(perfect, tuned=costlier).verdict().startswith("Tuning did not help")
-
-
-def test_a_tuned_guide_is_compared_and_stays_safe_on_another_map(tmp_path, capsys):
-    file = tmp_path / "site.onnx"
-    assert main(["tune", str(OFFICE), "-o", str(file), "--steps", "10"]) == 0
-    verdict = compare(GridMap.load(OFFICE), {}, file).verdict()
-    assert verdict.partition(" On the clock")[0] in capsys.readouterr().out
-    tile = np.random.default_rng(0).random((8, 40, 40), np.float32)
-    tuned, generic = (Guide(name).predict(tile).ravel() for name in (str(file), "attention_unet"))
-    assert 0.5 < np.corrcoef(tuned, generic)[0, 1] < 0.9999  # it has learned, not only been scaled
-    assert [f.name for f in tmp_path.iterdir()] == ["site.onnx"]
-    other = room(20, 12, (10, 0, 10.1, 9))
-    planner = Planner(other, guide=file)
-    plan = planner.plan((1, 1), (19, 1))
-    assert plan.stats.guided
-    assert Oracle(other, planner.parameters).cost_of(plan.poses) < 30

@@ -58,6 +58,7 @@ class Workspace:
         predictor = run.fit()
         file = run.folder / "model.onnx"
         if experiment in guides.EXPERIMENTS:
+            guides.practise_on_worlds(run, self.quick)
             guides.export_guide(run, file)
             torch.save(run.method.network.state_dict(), run.folder / "weights.pt")
         else:

@@ -151,9 +151,7 @@ class Run:
         if self.experiment.schedule == "plateau":
             share = 0.5 ** self.progress.flat_epochs().count(FLAT_EPOCHS_TO_HALVE)
         elif self.experiment.schedule == "cosine":
-            share = (
-                min(1, (steps + 1) / WARM_UP_STEPS) * (1 + math.cos(math.pi * steps / total)) / 2
-            )
+            share = cosine_share(steps, total)
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * share
         self.progress.train_errors.append(self.method.learn(x, y, self.optimisers))
@@ -211,6 +209,11 @@ class Run:
         axes.set(title=self.experiment.name, xlabel="step", ylabel="loss", yscale="log")
         axes.legend()
         figure.savefig(self.folder / "loss.png")
+
+
+def cosine_share(step: int, total: int) -> float:
+    """The share of the learning rate at a step. It rises quickly, and falls along a cosine."""
+    return min(1, (step + 1) / WARM_UP_STEPS) * (1 + math.cos(math.pi * step / total)) / 2
 
 
 def _shuffled_symmetries(pictures: Tensor) -> Tensor:

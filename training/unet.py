@@ -1,6 +1,7 @@
 """U-Net, with optional attention gates and residual blocks, and the graph network baseline."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -41,7 +42,21 @@ class Gate(nn.Module):
 
     def forward(self, decoder: Tensor, skip: Tensor) -> Tensor:
         joint = torch.relu(self.of_decoder(decoder) + self.of_skip(skip))
-        return skip * torch.sigmoid(self.score(joint))
+        return skip * torch.sigmoid(self._scored(joint))
+
+    def _scored(self, joint: Tensor) -> Tensor:
+        scores: Tensor = self.score(joint)
+        return scores
+
+
+class LightGate(Gate):
+    """The same gate, but quicker in ONNX Runtime, which pads a convolution to 16 outputs."""
+
+    def _scored(self, joint: Tensor) -> Tensor:
+        if self.training:
+            return super()._scored(joint)
+        scores = self.score.weight.flatten(1) @ joint.flatten(2) + cast(Tensor, self.score.bias)
+        return scores.view(-1, 1, *joint.shape[2:])
 
 
 class UNet(nn.Module):
@@ -79,7 +94,7 @@ class UNet(nn.Module):
                 if light
                 else nn.ConvTranspose2d(below, width, 2, stride=2)
             )
-            self.gates.extend([Gate(width)] if gates else [])
+            self.gates.extend([(LightGate if light else Gate)(width)] if gates else [])
             joined = width if light else 2 * width
             self.up.append(Block(joined, width, depths[level], residual, dropout))
         self.head = nn.Conv2d(widths[0], outputs, 1)

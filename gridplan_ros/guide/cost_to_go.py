@@ -26,6 +26,15 @@ FULL_TRUST_BLOCKS = 32  # full trust takes both of these distances
 FULL_TRUST_TILE_CELLS = 24
 
 
+def trust_in(window: Window, start: Point, goal: Point) -> float:
+    """The share of its weight that a guide on this tile gets for this trip."""
+    blocks = math.dist(start, goal) / BLOCK
+    if blocks < NEAR * window.scale:
+        return 0.0
+    full_trust_at = max(FULL_TRUST_BLOCKS, FULL_TRUST_TILE_CELLS * window.scale)
+    return 1 - (1 - LEAST_TRUST) * (1 - min(blocks / full_trust_at, 1))
+
+
 class CostToGo(Protocol):
     """Points are in cells, free, and in one component. Several threads may ask at once."""
 
@@ -65,11 +74,9 @@ class TileCostToGo:
     ) -> Heuristic | None:
         """See `CostToGo`."""
         window = self._window(search_map, goal)
-        blocks = math.dist(start, goal) / BLOCK
-        if blocks < NEAR * window.scale:
+        trust = trust_in(window, start, goal)
+        if not trust:
             return None
-        full_trust_at = max(FULL_TRUST_BLOCKS, FULL_TRUST_TILE_CELLS * window.scale)
-        trust = 1 - (1 - LEAST_TRUST) * (1 - min(blocks / full_trust_at, 1))
         features, graph = self._rated(search_map, window)
         patch = patch_of(features, search_map.regions, goal)
         key = search_map.version, window, patch

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from gridplan_ros.errors import GuideError
 from gridplan_ros.frontier import STEPS
 from gridplan_ros.guide.tile import CHANNELS
+from gridplan_ros.jit import kernel
 
 FORMAT = 1
 TILE_SIZES = (40, 64)
@@ -74,4 +75,12 @@ class Guide:
             raise GuideError(
                 f"the guide's output is {output.shape}, not {len(STEPS)} steps for each tile cell"
             )
-        return np.asarray(np.fmin(np.fmax(output[0], 0), 1), np.float32)
+        return _clamped(output.ravel()).reshape(output.shape[1:])
+
+
+@kernel
+def _clamped(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    clamped = np.empty_like(values)
+    for k in range(len(values)):
+        clamped[k] = min(values[k], np.float32(1)) if values[k] > 0 else np.float32(0)
+    return clamped

@@ -1,4 +1,4 @@
-"""The shipped guides."""
+"""The shipped guides. Each learns the cost-to-go first, and then practises on searches."""
 
 from functools import partial
 from pathlib import Path
@@ -17,15 +17,27 @@ from ..loop import Experiment, Run
 from ..methods import Adversarial, Supervised
 from ..pix2pix import Generator, discriminator
 from ..unet import UNet
+from .correction import Corrected
+from .drills import world_drills
 from .labels import GOALS, world_samples
+from .practice import practise
 from .through_wavefront import Spreading, pair
 
+PRACTICE_WORLDS = 1000
+PRACTICE_STEPS = {40: 5000, 64: 3000}  # by the tile's size
+QUICK_PRACTICE = 2  # worlds, and steps
+GENERIC_SCALE = 0.92  # practice leaves a guide bolder than good paths on unknown maps allow
 
-class _Ease(nn.Module):
-    """Starts near 1. A step that is thought closed is on no path, and would never learn."""
+
+class _Squash(nn.Module):
+    """From logits to 0 to 1."""
+
+    def __init__(self, offset: float = 0.0) -> None:
+        super().__init__()
+        self.offset = offset
 
     def forward(self, logits: Tensor) -> Tensor:
-        return torch.sigmoid(logits.float() + 2)
+        return torch.sigmoid(logits.float() + self.offset if self.offset else logits.float())
 
 
 def _worlds(size: int, maps: int) -> tuple[Split, Split]:
@@ -33,45 +45,89 @@ def _worlds(size: int, maps: int) -> tuple[Split, Split]:
     return Split(f"sites-{size}-train", maps, make), Split(f"sites-{size}-validation", 100, make)
 
 
-def _attention_unet(
-    widths: tuple[int, ...] = (16, 32), depths: tuple[int, ...] = (1, 1)
-) -> Supervised:
-    network = UNet(
+def _unet(widths: tuple[int, ...] = (16, 32), depths: tuple[int, ...] = (1, 1)) -> UNet:
+    return UNet(
         len(CHANNELS), widths, depths, outputs=len(STEPS), gates=True, residual=False, light=True
     )
-    return Supervised(Spreading(nn.Sequential(network, _Ease())), l1_loss, rate=5e-3)
+
+
+def _generator(width: int) -> Generator:
+    return Generator((4, len(CHANNELS) - 4), len(STEPS), bottleneck=4, width=width)
+
+
+def _supervised(guide: nn.Module) -> Supervised:
+    return Supervised(Spreading(guide), l1_loss, rate=8e-3)
+
+
+def _adversarial(guide: nn.Module) -> Adversarial:
+    judge = discriminator(len(CHANNELS) + 2 * GOALS, 8)
+    shown = len(CHANNELS) + GOALS
+    return Adversarial(Spreading(guide), judge, l1_loss, rate=2e-3, loss_weight=3000, shown=shown)
+
+
+def _attention_unet() -> Supervised:
+    network = _unet()
+    for weights in network.head.parameters():
+        nn.init.zeros_(weights)  # so that it starts as the formula
+    return _supervised(Corrected(nn.Sequential(network, _Squash())))
 
 
 def _pix2pix() -> Adversarial:
-    generator = Generator((4, len(CHANNELS) - 4), len(STEPS), bottleneck=4, width=24)
-    nn.init.ones_(generator.head.bias)  # type: ignore[arg-type]
-    judge = discriminator(len(CHANNELS) + 2 * GOALS, 8)
-    shown = len(CHANNELS) + GOALS
-    return Adversarial(
-        Spreading(generator), judge, l1_loss, rate=2e-3, loss_weight=3000, shown=shown
-    )
+    return _adversarial(Corrected(_generator(width=16)))
 
 
-def export_guide(run: Run, file: Path, *after: nn.Module) -> None:
-    """Write a finished run's guide, and any modules `after` it. The planner has the wavefront."""
+def _stored_unet(widths: tuple[int, ...], depths: tuple[int, ...]) -> Supervised:
+    """As in earlier releases' checkpoints, whose networks give the ease itself."""
+    return _supervised(nn.Sequential(_unet(widths, depths), _Squash(offset=2)))
+
+
+def _stored_pix2pix() -> Adversarial:
+    return _adversarial(_generator(width=24))
+
+
+def guide_of(run: Run) -> nn.Module:
+    """The part of a run's network that a guide file holds. The planner has the wavefront."""
+    return run.method.network.get_submodule("guide")
+
+
+def practise_on_worlds(run: Run, quick: bool) -> None:
+    """The second stage, after `run.fit()`. It keeps no checkpoint."""
+    if isinstance(guide_of(run), Corrected):  # an earlier release's network stays as it was
+        size = run.examples.shape[-1]
+        drills = world_drills(QUICK_PRACTICE if quick else PRACTICE_WORLDS, size)
+        practise(guide_of(run), drills, QUICK_PRACTICE if quick else PRACTICE_STEPS[size])
+
+
+def export_guide(run: Run, file: Path, scale: float = GENERIC_SCALE) -> None:
+    """Write a finished run's guide, with the cost of its steps multiplied by `scale`."""
     tiles = run.examples[:, : len(CHANNELS)]
-    export(
-        nn.Sequential(run.method.network.get_submodule("guide"), *after).cpu().eval(),
-        tiles,
-        file,
-        metadata(tiles.shape[-1]),
-    )
+    guide = guide_of(run)
+    if isinstance(guide, Corrected):
+        guide = guide.scaled(scale)
+    export(guide.cpu().eval(), tiles, file, metadata(tiles.shape[-1]))
 
 
 ATTENTION_UNET = Experiment(
     "attention_unet",
     _attention_unet,
-    *_worlds(40, 4000),
+    *_worlds(40, 1000),
     pair,
-    24,
-    16,
-    "cosine",
-    stored_as=(partial(_attention_unet, (16, 24, 32), (2, 1, 2)),),
+    epochs=16,
+    batch_size=16,
+    schedule="cosine",
+    stored_as=(
+        partial(_stored_unet, (16, 32), (1, 1)),
+        partial(_stored_unet, (16, 24, 32), (2, 1, 2)),
+    ),
 )
-PIX2PIX = Experiment("pix2pix", _pix2pix, *_worlds(64, 2000), pair, 20, 8, "cosine")
+PIX2PIX = Experiment(
+    "pix2pix",
+    _pix2pix,
+    *_worlds(64, 1000),
+    pair,
+    epochs=5,
+    batch_size=8,
+    schedule="cosine",
+    stored_as=(_stored_pix2pix,),
+)
 EXPERIMENTS = [ATTENTION_UNET, PIX2PIX]

@@ -1,64 +1,43 @@
-"""The heuristic scale: how far a tuned guide may overstate the cost-to-go on its own site.
+"""The heuristic scale: how far a tuned guide may overstate the cost-to-go on its own sites.
 
 A higher scale narrows the search, and risks costlier paths.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from torch import Tensor, nn
 
-from gridplan_ros.evaluation.tuning import cost_ratios, plan_all
+from gridplan_ros.evaluation.guide_scores import Site, Trial
 from gridplan_ros.evaluation.workloads import LONG, site_queries
-from gridplan_ros.guide.wavefront import LEAST_EASE
-from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.planner import Planner
 
-SCALES = (1.0, 1.04, 1.08, 1.12, 1.16)
+SCALES = (0.88, 0.92, 0.96, 1.0, 1.04, 1.08)
 WORST_COST_RATIO = 1.08  # a path's cost divided by the unguided one's
-MOST_MEAN_RISE = 0.002  # of that ratio
-MOST_GUIDE_WEIGHT = 100  # the parameter's limit
+MOST_MEAN_RISE = 0.001  # of that ratio, over the generic guide's
 SHORT = 0.02  # like LONG, a share of the site's extent
 
 # There are this many long queries and this many short ones. A larger site gets fewer.
 FEWEST_QUERIES = 20
-MOST_QUERIES = 1000
+MOST_QUERIES = 400
 QUERIES_TIMES_REGIONS = 50_000_000
 
 
-class HeuristicScale(nn.Module):
-    """Multiplies the cost of each of a guide's steps."""
-
-    def __init__(self, scale: float) -> None:
-        super().__init__()
-        self.scale = scale
-
-    def forward(self, ease: Tensor) -> Tensor:
-        return (ease + LEAST_EASE) / self.scale - LEAST_EASE
+def best_scale(sites: Sequence[Site], guides: Sequence[Path]) -> float:
+    """The highest at which paths are about as good as generic ones. `guides` are at SCALES."""
+    return SCALES[min(_boldest_on(site, guides) for site in sites)]
 
 
-def largest_heuristic_scale(grid: GridMap, values: dict[str, Any], guide: Path) -> float:
-    """The largest of SCALES at which paths of any length stay about as good as they were."""
-    unguided = Planner(grid, **values, guide="none")
+def _boldest_on(site: Site, guides: Sequence[Path]) -> int:
+    planner = site.planner(guide="none")
     rng = np.random.default_rng(2)
-    regions = len(unguided.search_map.regions.mask)
+    regions = len(planner.search_map.regions.mask)
     count = min(MOST_QUERIES, FEWEST_QUERIES + QUERIES_TIMES_REGIONS // regions)
-    queries = site_queries(unguided, count, rng, LONG) + site_queries(unguided, count, rng, SHORT)
-    baseline = plan_all(unguided, queries, "unguided")
-
-    def ratios(scale: float) -> Any:
-        weight = min(scale * unguided.parameters.guide_weight, MOST_GUIDE_WEIGHT)
-        planner = Planner(grid, **values | {"guide_weight": weight, "guide": guide})
-        return cost_ratios(plan_all(planner, queries, f"heuristic scale {scale:g}"), baseline)
-
-    best = SCALES[0]
-    unscaled = ratios(best)
-    for scale in SCALES[1:]:
-        scaled = ratios(scale)
-        if scaled.max() > max(WORST_COST_RATIO, unscaled.max()):
-            break
-        if scaled.mean() > unscaled.mean() + MOST_MEAN_RISE:
-            break
-        best = scale
-    return best
+    queries = site_queries(planner, count, rng, LONG) + site_queries(planner, count, rng, SHORT)
+    trial = Trial(site, queries)
+    generic = trial.score("generic", guide="attention_unet")
+    for k in range(1, len(guides)):
+        scaled = trial.score(f"heuristic scale {SCALES[k]:g}", guide=guides[k])
+        too_costly = scaled.cost_mean > generic.cost_mean + MOST_MEAN_RISE
+        if too_costly or scaled.cost_worst > max(WORST_COST_RATIO, generic.cost_worst):
+            return k - 1
+    return len(guides) - 1

@@ -28,6 +28,7 @@ from .worlds import random_world
 
 GOALS = 6  # in each sample
 FEWEST_REGIONS = 100
+MOST_SHIFT = 12  # blocks
 MOST_TO_GO = 1e4  # tile cells, which float16 still holds
 
 
@@ -65,20 +66,28 @@ def _picture(
     return picture.reshape(window.size, window.size)
 
 
+def shifted_features(
+    search_map: SearchMap, point: Point, size: int, shift: tuple[int, ...]
+) -> TileFeatures:
+    """The tile of a point's component, with its x, y and scale shifted by some blocks."""
+    dx, dy, coarser = shift
+    lowest, highest, _ = search_map.extent_at(point)
+    scale = window_over(lowest, highest, size).scale + coarser
+    room = scale * size - 1 - np.subtract(highest, lowest)
+    x, y = (np.array(lowest) - np.minimum((dx, dy), np.minimum(room, lowest))).tolist()
+    return tile_features(search_map, Window(x, y, scale, size))
+
+
 def labelled_tiles(
     search_map: SearchMap, goals: list[Point], size: int, shifts: list[tuple[int, ...]]
 ) -> Samples:
-    """The whole component's tile, once for each shift of its x, y and scale in blocks."""
+    """The whole component's tile, once for each shift."""
     regions = search_map.regions
     exact = ExactCostToGo()
     to_go = [exact.by_region(search_map, goal) for goal in goals]
-    lowest, highest, _ = search_map.extent_at(goals[0])
     samples = list[Samples]()
-    for dx, dy, coarser in shifts:
-        scale = window_over(lowest, highest, size).scale + coarser
-        room = scale * size - 1 - np.subtract(highest, lowest)
-        x, y = (np.array(lowest) - np.minimum((dx, dy), np.minimum(room, lowest))).tolist()
-        features = tile_features(search_map, Window(x, y, scale, size))
+    for shift in shifts:
+        features = shifted_features(search_map, goals[0], size, shift)
         pictures = [_picture(features, regions, *one) for one in zip(to_go, goals, strict=True)]
         samples.append(
             {
@@ -92,18 +101,28 @@ def labelled_tiles(
     return stacked(samples)
 
 
+def random_shift(rng: Generator, coarser: int) -> tuple[int, ...]:
+    """A tile moves when its site's outline does, so a guide must not rely on where it lies."""
+    return (*rng.integers(MOST_SHIFT, size=2).tolist(), coarser)
+
+
+def random_search_map(rng: Generator) -> SearchMap:
+    """A generated world, for a robot of random size."""
+    robot = Parameters(
+        robot_radius=rng.uniform(0.05, 0.3),
+        inflation_radius=rng.uniform(0.3, 1.0),
+        cost_travel_multiplier=rng.choice([0, 1, 2, 2, 2, 3]),
+        allow_unknown=rng.random() < 0.05,
+    )
+    return LiveMap(random_world(rng), robot).current
+
+
 def world_samples(rng: Generator, size: int) -> Samples:
-    """The samples of one generated world, for a robot of random size."""
+    """The samples of one generated world."""
     while True:
-        robot = Parameters(
-            robot_radius=rng.uniform(0.05, 0.3),
-            inflation_radius=rng.uniform(0.3, 1.0),
-            cost_travel_multiplier=rng.choice([0, 1, 2, 2, 2, 3]),
-            allow_unknown=rng.random() < 0.05,
-        )
-        search_map = LiveMap(random_world(rng), robot).current
+        search_map = random_search_map(rng)
         goals = random_places(search_map, rng)
         if len(goals) == GOALS:
             coarser = (0, 0, int(rng.integers(1, 4)), int(4 * 6 ** rng.random()))  # as on big sites
-            shifts = [(*rng.integers(12, size=2).tolist(), more) for more in coarser]
+            shifts = [random_shift(rng, more) for more in coarser]
             return labelled_tiles(search_map, goals, size, shifts)

@@ -69,27 +69,30 @@ class _Wavefront(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, None]:
-        # This takes no notice of the cap on a step's rate, so that a capped step can still learn.
-        by_cell, rates = outer[0].cpu().flatten(2).numpy(), [n.rates for n in ctx.graphs]
-        by_rate = np.zeros_like(rates)
+        by_cell = outer[0].cpu().flatten(2).numpy()
+        by_ease = np.zeros_like([graph.rates for graph in ctx.graphs])
         for sample, (graph, waves) in enumerate(zip(ctx.graphs, ctx.waves, strict=True)):
             for goal, wave in enumerate(waves):
-                _gather(by_cell[sample, goal], graph.place, wave, by_rate[sample])
-        return torch.from_numpy(-by_rate * np.square(rates)).to(outer[0].device), None
+                by_patch = np.zeros(len(graph.place))
+                by_patch[::LAYERS] = by_cell[sample, goal]
+                add_ease_gradient(graph, wave, by_patch, by_ease[sample])
+        return torch.from_numpy(by_ease).to(outer[0].device), None
 
 
 @kernel
-def _gather(
-    by_cell: NDArray[np.float32],
-    place: NDArray[np.float32],
-    wave: Wavefront,
-    by_rate: NDArray[np.float32],
+def add_ease_gradient(
+    graph: PatchGraph, wave: Wavefront, by_patch: NDArray[np.float64], by_ease: NDArray[np.float32]
 ) -> None:
+    """Turn a gradient by each patch's cost-to-go, which is used up, into one by each step's ease.
+
+    This takes no notice of the cap on a step's rate, so that a capped step can still learn.
+    """
     # A step's cost is part of the cost of every patch behind it in the tree of best paths.
-    by_patch, by_step = np.zeros(len(place)), by_rate.reshape(len(by_rate), -1)
-    by_patch[::LAYERS] = by_cell
+    by_step = by_ease.reshape(len(by_ease), -1)
+    rates = graph.rates.reshape(by_step.shape)
     for patch in wave.order[:0:-1]:
         onward = wave.came_from[patch]
-        length = patch_distance(place, patch, onward)
+        step = wave.came_by[patch], onward // LAYERS
+        length = patch_distance(graph.place, patch, onward)
         by_patch[onward] += by_patch[patch]
-        by_step[wave.came_by[patch], onward // LAYERS] += by_patch[patch] * length
+        by_step[step] -= by_patch[patch] * length * rates[step] ** 2

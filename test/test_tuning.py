@@ -1,0 +1,113 @@
+"""Practice on searches, and `gridplan tune`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from gridplan_ros import GridMap, Planner
+from gridplan_ros.cli import main
+from gridplan_ros.evaluation.guide_scores import Site
+from gridplan_ros.evaluation.oracle import Oracle
+from gridplan_ros.evaluation.tuning import compare
+from gridplan_ros.guide.formula import Formula
+from gridplan_ros.guide.model import SHIPPED, Guide
+from gridplan_ros.search.workspace import workspace_for
+from gridplan_training.guides import tune
+from gridplan_training.guides.drills import drill_on
+from gridplan_training.guides.experiments import GENERIC_SCALE
+from gridplan_training.guides.hand_set import hand_set, write_guide
+from gridplan_training.guides.practice import ease_gradient
+from support import OFFICE, constant_guide, room
+
+
+def office(**values):
+    return Site("office", GridMap.load(OFFICE), values)
+
+
+@pytest.mark.parametrize(("factor", "sign"), [(1.0, 1), (0.55, -1)])
+def test_practice_makes_a_timid_guide_bolder_and_a_rash_one_more_careful(factor, sign):
+    rng = np.random.default_rng(0)
+    drill = drill_on(office().planner(guide="none").search_map, rng, 40, [(0, 0, 0)])
+    features, visits = drill.tiles[0], workspace_for(drill.regions).visits
+    ease = np.ones((8, 40, 40), np.float32) if factor == 1 else Formula().predict(features.tile)
+    gradient = sum(ease_gradient(drill, features, factor * ease, visits, rng) for _ in range(10))
+    assert np.sign((gradient * ease).sum()) == sign
+
+
+def test_tuning_starts_from_the_shipped_guide():
+    tile = torch.rand(1, 8, 40, 40)
+    wanted = (
+        tune._shipped().network.guide.scaled(GENERIC_SCALE).eval()(tile)[0].detach().clamp(0, 1)
+    )
+    np.testing.assert_allclose(Guide("attention_unet").predict(tile[0].numpy()), wanted, atol=1e-4)
+
+
+def test_a_scaled_guide_searches_as_a_higher_weight_does(tmp_path):
+    plain = write_guide(hand_set(), 40, tmp_path / "plain.onnx")
+    overstating = write_guide(hand_set().scaled(1.16), 40, tmp_path / "scaled.onnx")
+    ends = (-13, -8), (13, 8)
+    modest, weighted, scaled = (
+        Planner(GridMap.load(OFFICE), guide=guide, guide_weight=weight).plan(*ends).stats
+        for guide, weight in ((plain, 1), (plain, 1.16), (overstating, 1))
+    )
+    assert scaled.route_expansions == pytest.approx(weighted.route_expansions, rel=0.05)
+    assert scaled.route_expansions < 0.8 * modest.route_expansions
+
+
+def test_a_guide_that_is_no_better_is_said_not_to_help(tmp_path):
+    same = compare(office(), SHIPPED["attention_unet"])
+    assert same.tuned.expansions == same.generic.expansions < same.unguided.expansions
+    assert same.verdict().startswith("Tuning did not help")
+    blind = compare(office(), constant_guide(tmp_path / "blind.onnx", np.ones((1, 8, 40, 40))))
+    assert blind.tuned.expansions > blind.generic.expansions
+    assert blind.verdict().startswith("Tuning did not help")
+
+
+def test_a_better_guide_is_said_to_help_unless_its_paths_cost_more():
+    perfect = compare(office(guide_weight=1.0), "exact")
+    assert perfect.verdict().startswith("Tuning helped")
+    costlier = replace(perfect.tuned, cost_mean=perfect.generic.cost_mean + 0.01)
+    assert replace(perfect, tuned=costlier).verdict().startswith("Tuning did not help")
+
+
+def test_a_tuned_guide_is_compared_and_stays_safe_on_another_map(tmp_path, capsys):
+    file = tmp_path / "site.onnx"
+    assert main(["tune", str(OFFICE), "-o", str(file), "--steps", "10"]) == 0
+    verdict = compare(office(), file).verdict()
+    assert verdict in capsys.readouterr().out
+    tile = np.random.default_rng(0).random((8, 40, 40), np.float32)
+    tuned, generic = (Guide(name).predict(tile).ravel() for name in (str(file), "attention_unet"))
+    assert 0.5 < np.corrcoef(tuned, generic)[0, 1] < 0.9999  # it has learned, not only been scaled
+    assert [f.name for f in tmp_path.iterdir()] == ["site.onnx"]
+    other = room(20, 12, (10, 0, 10.1, 9))
+    planner = Planner(other, guide=file)
+    plan = planner.plan((1, 1), (19, 1))
+    assert plan.stats.guided
+    assert Oracle(other, planner.parameters).cost_of(plan.poses) < 30
+
+
+def test_one_guide_is_tuned_on_a_map_and_a_bag_with_torch_on_one_thread(tmp_path, capsys):
+    sources = [str(OFFICE), str(OFFICE.with_name("office_run"))]
+    flags = ["-o", str(tmp_path / "site.onnx"), "--steps", "4", "--workers", "2"]
+    assert main(["tune", *sources, *flags]) == 0
+    out = capsys.readouterr().out
+    assert set(sources) <= set(out.splitlines())
+    assert out.count("At the same mean cost, the formula") == out.count("On the clock") == 2
+    assert torch.get_num_threads() == 1
+
+
+def test_tuning_refuses_what_it_cannot_help_and_spares_its_inputs(tmp_path, capsys):
+    small, output = tmp_path / "small.yaml", tmp_path / "site.onnx"
+    Image.new("L", (50, 50), 254).save(tmp_path / "small.png")
+    small.write_text(OFFICE.read_text().replace("office.png", "small.png"))
+    for arguments, cause in [
+        ([OFFICE, small, "-o", output], "small.yaml: the robot has so little room"),
+        ([OFFICE, "-o", output, "--minimum-turning-radius", "1"], "round robots"),
+        ([OFFICE, small, "-o", tmp_path / "small.png"], "small.png"),
+    ]:
+        assert main(["tune", *map(str, arguments)]) != 0
+        assert cause in capsys.readouterr().err
+    assert not output.exists()

@@ -1,0 +1,113 @@
+"""Which patches' costs-to-go made one route search expand too much, or miss the best route.
+
+Neither fault has a gradient, but each is a pair of regions in the wrong order. One of the pair is
+the *bottleneck*: the region of highest priority value on the part of the route still to come. A
+region off the route was expanded because it ranked before the bottleneck, and a better route was
+missed because one of its regions ranked after it. Each such pair is pushed towards the right order.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridplan_ros.costmap.regions import BLOCK, Regions, block_at, centre_of
+from gridplan_ros.frontier import octile
+from gridplan_ros.guide.features import TileFeatures, patch_of_region
+from gridplan_ros.guide.heuristic import Heuristic, estimate
+from gridplan_ros.guide.wavefront import PatchGraph, Wavefront
+from gridplan_ros.jit import inlined, kernel
+from gridplan_ros.search.workspace import Visits
+
+from .drills import BestRoutes
+
+PRICE_OF_REGRET = 100.0  # a route that costs 1% more is as bad as e times the expansions
+FREE_REGRET = 1.0  # cells at each step, which the search over cells wins back
+SHORTEST_TRIP = 4 * BLOCK  # cells, added to a trip's cost where regret is divided by it
+
+
+class Guided(NamedTuple):
+    """What the searches towards one goal ran on."""
+
+    regions: Regions
+    features: TileFeatures
+    graph: PatchGraph
+    wave: Wavefront
+    best: BestRoutes
+
+
+@kernel
+def blame(
+    guided: Guided,
+    heuristic: Heuristic,
+    visits: Visits,
+    expansions: int,
+    by_patch: NDArray[np.float64],
+) -> None:
+    """Add the gradient of the search that `visits` tells of, by each patch's cost-to-go."""
+    to_go = guided.best.to_go
+    trip = to_go[visits.expanded[0]] + SHORTEST_TRIP
+    on_route = bottleneck = after = int(visits.expanded[expansions - 1])
+    highest = -np.inf
+    for turn in range(expansions - 1, -1, -1):
+        region = int(visits.expanded[turn])
+        priority = visits.g[region] + _estimate(guided, heuristic, region)
+        if region != on_route:
+            push = _nearness(guided, highest - priority) / expansions
+            _reorder(guided, bottleneck, region, push, by_patch)
+            continue
+        regret = visits.g[after] + to_go[after] - visits.g[region] - to_go[region] - FREE_REGRET
+        better = int(guided.best.onward[region])
+        while regret > 0 and better >= 0:
+            g = visits.g[region] + to_go[region] - to_go[better]
+            gap = g + _estimate(guided, heuristic, better) - highest
+            if gap > 0:
+                push = _nearness(guided, gap) * PRICE_OF_REGRET * regret / trip
+                _reorder(guided, better, bottleneck, push, by_patch)
+                break
+            better = int(guided.best.onward[better])
+        if priority > highest:
+            highest = priority
+            bottleneck = region
+        after = region
+        on_route = int(visits.parent[region])
+
+
+@inlined
+def _estimate(guided: Guided, heuristic: Heuristic, region: int) -> float:
+    regions = guided.regions
+    x, y = centre_of(regions, region)
+    rank = region - regions.first[block_at(regions.stride, x, y)]
+    goal = guided.best.goal
+    return estimate(heuristic, region, rank, (x, y), octile(x - goal[0], y - goal[1]))
+
+
+@inlined
+def _nearness(guided: Guided, gap: float) -> float:
+    """A pair counts less the more tile cells it is from changing places."""
+    return 1 / (1 + max(gap, 0.0) / (guided.features.window.scale * BLOCK))
+
+
+@inlined
+def _reorder(
+    guided: Guided, sooner: int, later: int, push: float, by_patch: NDArray[np.float64]
+) -> None:
+    _add(guided, sooner, push, by_patch)
+    _add(guided, later, -push, by_patch)
+
+
+@inlined
+def _add(guided: Guided, region: int, gradient: float, by_patch: NDArray[np.float64]) -> None:
+    """A region's estimate lies between its own patch's and the next one's on the way."""
+    window = guided.features.window
+    place = guided.graph.place
+    patch = patch_of_region(guided.features, guided.regions, region)
+    onward = guided.wave.came_from[patch]
+    x, y = centre_of(guided.regions, region)
+    x = (x / BLOCK - window.x) / window.scale - place[patch, 0]
+    y = (y / BLOCK - window.y) / window.scale - place[patch, 1]
+    dx = place[onward, 0] - place[patch, 0]
+    dy = place[onward, 1] - place[patch, 1]
+    share = min(max((dx * x + dy * y) / (dx * dx + dy * dy + 1e-6), -1.0), 1.0)
+    by_patch[patch] += gradient * (1 - share)
+    by_patch[onward] += gradient * share
