@@ -34,7 +34,7 @@ def cost_ratios(planner, side, walls, ends):
     cost, penalty, blocked = search_map.costmap
     optimum, _ = ExactSearch(np.where(cost < blocked, 1 + penalty[cost], np.inf)).search(*ends)
     plan = planner.plan(*(ends + 0.5) * resolution)
-    costs = np.array([plan.cost, plan.stats.unsmoothed_cost]) * (plan.stats.route_regions > 0)
+    costs = np.array([plan.cost, plan.stats.unsmoothed_cost]) * (plan.stats.refine_expansions > 0)
     return costs / (optimum * resolution)
 
 

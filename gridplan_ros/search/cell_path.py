@@ -23,7 +23,7 @@ from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import Stats
 from gridplan_ros.search.corridor import blocks_along, corridor_of
 from gridplan_ros.search.refine import refine
-from gridplan_ros.search.rivals import rival_blocks
+from gridplan_ros.search.rivals import rival_blocks, small_component
 from gridplan_ros.search.route import Route, Stop, bounded_route, find_route
 from gridplan_ros.search.workspace import Workspace
 
@@ -34,6 +34,8 @@ LOCAL_DISTANCE = 20 * BLOCK  # cells
 LOCAL_REGIONS = 1024
 LOCAL_DETOUR = 1.3  # its rivals are priced at up to this times its route, and a block more
 LOCAL_RIVALS = 256  # blocks
+QUICK_TO_SCAN = 16_384  # regions
+FEW_RIVALS_WITHIN = 5 * BLOCK  # cells
 
 BELIED = 1.02  # times the route's price, and a block more
 MOST_RIVALS = 30_000  # blocks, then
@@ -53,10 +55,15 @@ class CellSearch:
 
     def run(self) -> tuple[NDArray[np.float64], float]:
         """The corners of the path, and the cost between the centres of its ends' cells."""
+        regions = self.search_map.regions
+        if len(regions.mask) <= QUICK_TO_SCAN and math.dist(*self.ends) > FEW_RIVALS_WITHIN:
+            blocks = small_component(regions, self.ends[0], LOCAL_RIVALS)
+            if len(blocks):  # all of it would be rivals, so no route is needed
+                return self._refine(blocks)
         route = self._local_route()
         if route is None:
             route = self._distant_route()
-            blocks = blocks_along(self.search_map.regions, route.blocks)
+            blocks = blocks_along(regions, route.blocks)
         else:
             ceiling = LOCAL_DETOUR * route.price + BLOCK
             blocks = self._with_rivals(route, ceiling, LOCAL_RIVALS)

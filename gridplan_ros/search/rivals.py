@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.costmap.regions import Regions, block_at, centre_of
+from gridplan_ros.costmap.regions import Regions, block_at, centre_of, component_at
 from gridplan_ros.geometry import Point
 from gridplan_ros.guide.heuristic import PLAIN
 from gridplan_ros.jit import kernel
@@ -26,6 +26,21 @@ def rival_blocks(
     if len(blocks) > most:
         blocks = blocks[np.argpartition(prices, most)[:most]]
     return blocks, forwards.expansions + backwards.expansions
+
+
+@kernel
+def small_component(regions: Regions, point: Point, most: int) -> NDArray[np.int64]:
+    """The blocks of a free point's component, or none if it has over `most` regions."""
+    component = component_at(regions, *point)
+    blocks = np.empty(most, np.int64)
+    count = 0
+    for region in range(component, len(regions.mask)):  # it is named after its lowest region
+        if regions.component[region] == component:
+            if count == most:
+                return blocks[:0]
+            blocks[count] = block_at(regions.stride, *centre_of(regions, region))
+            count += 1
+    return blocks[:count]
 
 
 @kernel
