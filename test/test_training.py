@@ -30,6 +30,16 @@ def test_datasets_are_seeded_whatever_the_workers_and_share_no_map():
     assert len(np.unique(both, axis=0)) == 80
 
 
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [("attention_unet", "sites-40-train-4000"), ("pix2pix", "sites-64-train-2000")],
+)
+def test_a_stored_dataset_of_an_earlier_release_is_used_whole(tmp_path, name, file):
+    (tmp_path / "data").mkdir()
+    np.savez(tmp_path / "data" / file, tile=np.arange(7))
+    assert EXPERIMENTS[name].train.load(tmp_path, 1)["tile"].tolist() == list(range(7))
+
+
 def test_the_papers_search_is_optimal_and_bounded():
     rng = np.random.default_rng(0)
     for _ in range(20):

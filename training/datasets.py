@@ -34,6 +34,7 @@ class Split:
     name: str
     maps: int
     make: Callable[[np.random.Generator], Samples]  # the samples of one map
+    stored_maps: tuple[int, ...] = ()  # other sizes in which users may have it stored
 
     def samples_of(self, index: int) -> Samples:
         """The samples of one of the maps."""
@@ -41,9 +42,11 @@ class Split:
 
     def load(self, runs: Path, workers: int) -> Samples:
         """All samples, from `runs/data` if they were generated before."""
-        file = runs / "data" / f"{self.name}-{self.maps}.npz"
-        if file.exists():
-            with np.load(file) as stored:
+        file, *others = (
+            runs / "data" / f"{self.name}-{maps}.npz" for maps in (self.maps, *self.stored_maps)
+        )
+        for found in filter(Path.exists, [file, *others]):
+            with np.load(found) as stored:
                 return dict(stored)
         samples = self.generate(min(workers, 1 + self.maps // MAPS_PER_WORKER))
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -53,7 +53,7 @@ class Experiment:
 
     def quick(self) -> "Experiment":
         """The same code on a few maps, for checking that it runs."""
-        train = replace(self.train, maps=4)
+        train = replace(self.train, maps=4, stored_maps=())
         validation = replace(self.validation, maps=2)
         name = f"{self.name}-quick"
         return replace(self, name=name, train=train, validation=validation, epochs=1, batch_size=4)

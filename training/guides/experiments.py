@@ -40,9 +40,10 @@ class _Squash(nn.Module):
         return torch.sigmoid(logits.float() + self.offset if self.offset else logits.float())
 
 
-def _worlds(size: int, maps: int) -> tuple[Split, Split]:
+def _worlds(size: int, maps: int, stored_maps: int) -> tuple[Split, Split]:
     make = partial(world_samples, size=size)
-    return Split(f"sites-{size}-train", maps, make), Split(f"sites-{size}-validation", 100, make)
+    train = Split(f"sites-{size}-train", maps, make, (stored_maps,))
+    return train, Split(f"sites-{size}-validation", 100, make)
 
 
 def _unet(widths: tuple[int, ...] = (16, 32), depths: tuple[int, ...] = (1, 1)) -> UNet:
@@ -110,7 +111,7 @@ def export_guide(run: Run, file: Path, scale: float = GENERIC_SCALE) -> None:
 ATTENTION_UNET = Experiment(
     "attention_unet",
     _attention_unet,
-    *_worlds(40, 1000),
+    *_worlds(40, 1000, stored_maps=4000),
     pair,
     epochs=16,
     batch_size=16,
@@ -123,7 +124,7 @@ ATTENTION_UNET = Experiment(
 PIX2PIX = Experiment(
     "pix2pix",
     _pix2pix,
-    *_worlds(64, 1000),
+    *_worlds(64, 1000, stored_maps=2000),
     pair,
     epochs=5,
     batch_size=8,
