@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from gridplan_ros.errors import ParameterError
-from gridplan_ros.nav2.block import Block
+from gridplan_ros.nav2.block import Block, declarations
 from gridplan_ros.nav2.footprint import body_parameters
 from gridplan_ros.nav2.parameters_file import PLUGIN, with_our_planner
 
@@ -65,6 +65,21 @@ def test_smac_s_settings_keep_their_meaning(tmp_path, kind, settings, meant):
     got = block.planner
     assert (got.minimum_turning_radius, got.allow_reverse, got.cost_travel_multiplier) == meant
     assert not block.ignored
+
+
+@pytest.mark.parametrize(
+    ("written", "body", "multiplier"),
+    [
+        ({}, {"robot_radius": 0.2}, 4),
+        ({}, {"footprint": "[[1, 0], [-1, 1], [-1, -1]]"}, 2),
+        ({"motion_model_for_search": "DUBIN"}, {"robot_radius": 0.2}, 2),
+        ({"minimum_turning_radius": 1.0, "cost_travel_multiplier": 4.0}, {}, 4),
+        ({"cost_travel_multiplier": 0.0}, {}, 0),
+    ],
+)
+def test_a_vehicle_gets_smac_s_cost_penalty_unless_its_block_has_one(written, body, multiplier):
+    declared = {each.name: each.default for each in declarations()}
+    assert Block.of(declared | written).for_body(body).cost_travel_multiplier == multiplier
 
 
 def test_only_a_costmap_s_own_circle_is_planned_for_as_a_disc():

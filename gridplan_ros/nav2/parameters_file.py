@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from gridplan_ros.errors import ParameterError
+from gridplan_ros.nav2.smac import COST_PENALTY
 from gridplan_ros.yaml_files import read_yaml
 
 PLUGIN = "gridplan_ros::Planner"
@@ -16,7 +17,7 @@ MOST_VALUES = 100_000
 
 _SMAC_VEHICLE: dict[str, Any] = {
     "tolerance": 0.25,
-    "cost_travel_multiplier": 2.0,
+    "cost_travel_multiplier": COST_PENALTY,
     "max_planning_time": 5.0,
 }
 

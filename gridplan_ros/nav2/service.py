@@ -3,7 +3,7 @@
 import functools
 import traceback
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 
@@ -128,11 +128,9 @@ class Service:
             self._block = Block.of(wire.unpack_values(values))
             corners = list(wire.POINT.iter_unpack(footprint))
             body = body_parameters(corners, *wire.FLAG.unpack(is_round))
-            parameters = replace(self._block.planner, **body)
+            parameters = self._block.for_body(body)
             if parameters.is_vehicle:
                 _load_vehicles(self._tell)
-                if parameters.guide.lower() == "none":  # the default, which is for round robots
-                    parameters = replace(parameters, guide="formula")
             self._planner = Planner(self._memory.costmap(geometry), **asdict(parameters))
             self._planner_built_for = (values, footprint, is_round)
             self._costmap_version = costmap_version

@@ -22,6 +22,7 @@ _ONLY_HYBRID = (
     "use_quadratic_cost_penalty",
 )
 HYBRID_RADIUS = 0.4  # its default
+COST_PENALTY = 2.0  # the default of both
 _REVERSES = {"DUBIN": False, "REEDS_SHEPP": True}
 
 
