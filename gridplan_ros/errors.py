@@ -90,15 +90,22 @@ class NoPath(PlanningError):
     The explanation is worked out when it, one of its fields or the message is first read.
     """
 
-    def __init__(self, message: str, explain: Callable[[], Explanation] = Explanation) -> None:
+    def __init__(
+        self,
+        message: str,
+        explain: Callable[[], Explanation] = Explanation,
+        explain_quickly: Callable[[], Explanation] | None = None,
+    ) -> None:
         super().__init__(message)
         self._explain = explain
+        self._explain_quickly = explain_quickly
 
     @cached_property
     def explanation(self) -> Explanation:
         """All that is known of the cause."""
         explanation = self._explain()
         self._explain = Explanation  # which lets go of the map
+        self._explain_quickly = None
         return explanation
 
     @property
@@ -116,8 +123,15 @@ class NoPath(PlanningError):
         """See `Explanation`."""
         return self.explanation.gap
 
+    def quick_message(self) -> str:
+        """The message, without what would take further searches for a vehicle."""
+        return self._with(self._explain_quickly() if self._explain_quickly else self.explanation)
+
     def __str__(self) -> str:
-        return ": ".join(filter(None, [self.args[0], str(self.explanation)]))
+        return self._with(self.explanation)
+
+    def _with(self, explanation: Explanation) -> str:
+        return ": ".join(filter(None, [self.args[0], str(explanation)]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self.args, {"explanation": self.explanation}

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import subprocess
 import sys
 import threading
@@ -24,6 +25,7 @@ from gridplan_ros import (
 )
 from gridplan_ros.cli import main
 from gridplan_ros.evaluation.sweep import SweepOracle
+from gridplan_ros.lattice.attempts import Attempts
 from gridplan_ros.lattice.lattice import LatticeMap
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import joined
@@ -138,6 +140,25 @@ def test_a_goal_that_does_not_fit_is_moved_but_never_through_the_wall():
         Planner(hall(), **CART, tolerance=0.1).plan(start, goal)
 
 
+def test_a_goal_that_fits_but_cannot_be_driven_up_to_is_moved_within_the_tolerance():
+    start, back_to_the_wall = (12.0, 3.0, 0.0), (8.58, 3.0, 0.0)
+    plan, _ = planned(hall(), CART, start, back_to_the_wall, tolerance=0.25)
+    assert plan.goal_moved and plan.poses[-1, 2] == pytest.approx(0)
+    assert math.dist(plan.poses[-1, :2], back_to_the_wall[:2]) <= 0.25
+    with pytest.raises(NoPath):
+        Planner(hall(), **CART, tolerance=0.02).plan(start, back_to_the_wall)
+    plan, _ = planned(hall(), CART, start, back_to_the_wall, tolerance=0.25, allow_reverse=True)
+    assert not plan.goal_moved
+
+
+def test_a_car_threads_two_tight_doors_rather_than_go_far_round():
+    walls = (6, 0, 6.2, 6), (7.4, 0, 7.6, 6)
+    doors = (6, 2, 6.2, 2.6, 0), (7.4, 2.2, 7.6, 2.8, 0)
+    grid = room(14, 9, *walls, *doors)
+    plan, _ = planned(grid, CAR, (3.0, 2.3, 0.0), (11.0, 2.8, 0.0), cost_travel_multiplier=0)
+    assert plan.length < 8.2
+
+
 @pytest.mark.parametrize(
     "vehicle, start",
     [(CART, (7.63, 3.0, NORTH)), (TUGGER, (6.75, 3.0, 0.0)), (CAR, (7.72, 3.0, math.pi))],
@@ -177,6 +198,18 @@ def test_no_path_names_where_the_robot_gets_stuck():
         Planner(dog_leg(), **LONG).plan((2.0, 2.35, 0.0), (10.0, 4.35, 0.0))
     assert math.dist(caught.value.blockage, (6.0, 2.35)) < 0.7
     assert 5.3 < caught.value.nearest[0] < 5.85 and caught.value.nearest[1] < 2.7
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_no_path_searches_each_lattice_once_and_can_be_explained_with_no_more(monkeypatch, order):
+    searches = []
+    verdict = Attempts._verdict
+    monkeypatch.setattr(Attempts, "_verdict", lambda *args: searches.append(1) or verdict(*args))
+    with pytest.raises(NoPath) as caught:
+        Planner(dog_leg(), **LONG).plan(*[(2.0, 2.35, 0.0), (10.0, 4.35, 0.0)][::order])
+    x, y = map(float, re.findall(r"steer past \((.*), (.*)\)", caught.value.quick_message())[0])
+    assert abs(x - 6) < 0.5 and 2 < y < 4.7
+    assert len(searches) == 2
 
 
 def test_no_path_names_a_door_that_is_too_narrow():

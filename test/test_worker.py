@@ -163,6 +163,15 @@ def test_a_smac_hybrid_block_gets_paths_that_its_robot_can_drive(driver):
     assert verdict.is_drivable and verdict.reversed_length > 0
 
 
+def test_a_vehicle_s_failure_says_where_it_gets_stuck(driver):
+    driver.ask("footprint", *np.ravel(CAR["footprint"]))
+    driver.set("minimum_turning_radius", 0.8)
+    facing_the_wall = (4.2, 1.0, 0)
+    assert "cannot steer past (4.2" in str(driver.failure(facing_the_wall, GOAL))
+    driver.costmap(floor((5, 0, 5.2, 6, LETHAL)))
+    assert "the thinnest barrier is at (5." in str(driver.failure(START, (8, 3, 0)))
+
+
 def test_previews_never_change_an_answer(driver):
     for costs in (WALLED, floor(), np.zeros((0, 0), np.uint8), floor(width=12), WALLED):
         driver.costmap(costs)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from gridplan_ros.collision.polygon import Rules
 from gridplan_ros.costmap.regions import Index
 from gridplan_ros.lattice.astar import Graph, Order, best_meeting, search, seed, track_to
+from gridplan_ros.lattice.dead_end import DeadEnd, is_cramped
 from gridplan_ros.lattice.edges import COARSE, COARSE_HEADINGS
 from gridplan_ros.lattice.ends import Roots
 from gridplan_ros.lattice.joins import Effort, Joiner, grow, track_of_join
@@ -47,8 +48,9 @@ NO_STATES = new_states((0, 0), HEADINGS)
 START, GOAL = 0, 1
 DIRECTIONS = (1, -1)  # by end
 
-# An end whose search runs dry is joined to the lattice again, with the next of these.
-EFFORTS = (Effort(1, 4), Effort(120, 3), Effort(2000, 3))
+# A cramped end whose search runs dry is joined to the lattice again, with the next of these.
+EFFORTS = (Effort(1, 4), Effort(120, 3), Effort(2000, 3, enough=30.0), Effort(2000, 3))
+BREAKING_OUT = 2000  # expansions from the new joins, after which the rounds begin again
 
 
 class Tuning(NamedTuple):
@@ -124,7 +126,7 @@ def tree_of(
     """An end at which the body does not fit gets more than the least effort."""
     count = len(roots.poses)
     if not roots.is_exact:
-        effort = Effort(max(effort.branches, EFFORTS[1].branches) + count, effort.joins)
+        effort = effort._replace(branches=max(effort.branches, EFFORTS[1].branches) + count)
     elif effort.branches < count:
         effort = Effort(count, 1)
     return Tree(joiner, *grow(joiner, roots.poses, effort, useless, watch.limit))
@@ -148,18 +150,39 @@ class Attempts:
     watch: Stopwatch
     tuning: Tuning
 
-    def run(self, rounds: int | None = None) -> Track | None:
-        """The track, or None if the lattice has none, or none was found in so many rounds."""
+    def run(self, rounds: int | None = None) -> Track | DeadEnd | None:
+        """The track, or why the lattice has none, or None if so many rounds did not tell."""
         efforts = [iter(EFFORTS), iter(EFFORTS)]
         self._trees = [self._tree(end, next(efforts[end]), NO_STATES) for end in (START, GOAL)]
         while True:
             meeting, dry = self._verdict(rounds)
             if meeting is not None:
                 return self._track(meeting)
-            effort = None if dry is None else next(efforts[dry], None)
-            if dry is None or effort is None:
+            if dry is None:
                 return None
-            self._trees[dry] = self._tree(dry, effort, self.workspace.sides[dry])
+            if not self._breaks_out(dry, efforts[dry]):
+                pitch = self.lattice_map.lattice.pitch
+                return DeadEnd.of(self.workspace.sides[dry], pitch, is_start=dry == START)
+
+    def again(self, lattice_map: LatticeMap, weights: Weights) -> Track | None:
+        """After `run` found a track, one more round between the same joins, in another order."""
+        self.lattice_map = lattice_map
+        self.weights = weights
+        meeting = self._verdict(rounds=1).meeting
+        return None if meeting is None else self._track(meeting)
+
+    def _breaks_out(self, end: int, efforts: Iterator[Effort]) -> bool:
+        """Join an end that ran dry with more effort, until it gets further. No state is redone."""
+        sides = self.workspace.sides
+        while is_cramped(sides[end]) and (effort := next(efforts, None)):
+            self._trees[end] = self._tree(end, effort, sides[end])
+            self._add_seeds(end, self._no_order())
+            budget = int(sides[end].tally[EXPANDED]) + BREAKING_OUT
+            if self._search(end, self._no_order(), budget, sides[1 - end]) != Verdict(dry=end):
+                return True
+            if len(self._trees[end].joins) < effort.enough < math.inf:
+                break  # the next tree would be the same
+        return False
 
     def _tree(self, end: int, effort: Effort, useless: States) -> Tree:
         joiner = self.lattice_map.joiner(DIRECTIONS[end], self.way_out)
@@ -191,6 +214,7 @@ class Attempts:
         pitch = self.lattice_map.lattice.pitch
         scale = tuning.growth**number
         budget = scale * tuning.budget * (tuning.least_way + int(self.disc_path.costs[-1] / pitch))
+        guided_budget = budget
         order = self._no_order()._replace(distance_weight=self.weights.distance)
         if self.weights.wavefront:
             aim = self._aim(tuning.slack * scale)
@@ -204,8 +228,10 @@ class Attempts:
             unreached = UNREACHED * min(aim.best[0], UNREACHED * self.disc_path.costs[-1])
             wave = self.workspace.wave
             order = order._replace(wave=wave, wave_weight=weight, unreached=float(unreached))
+            # The next round spreads another wavefront, so first give this one what it has cost.
+            guided_budget = max(budget, int(wave.tally[EXPANDED]))
         self._seed(START, order)
-        verdict = self._search(START, order, budget, self.workspace.sides[GOAL])
+        verdict = self._search(START, order, guided_budget, self.workspace.sides[GOAL])
         return verdict or self._search(GOAL, self._no_order(), budget, self.workspace.sides[START])
 
     def _no_order(self) -> Order:
@@ -217,9 +243,12 @@ class Attempts:
         return Graph(costmap, lattice.moves, lattice.pitch, lattice.steering, DIRECTIONS[end])
 
     def _seed(self, end: int, order: Order) -> None:
+        clear(self.workspace.sides[end])
+        self._add_seeds(end, order)
+
+    def _add_seeds(self, end: int, order: Order) -> None:
         sides = self.workspace.sides
         joins = self._trees[end].joins
-        clear(sides[end])
         sides[end] = with_room(sides[end], len(joins))
         seed(sides[end], self._graph(end), order, joins)
 

@@ -74,6 +74,14 @@ def goal_roots(
     fitting = _fitting_yaws(space, goal.point, yaws)
     if len(fitting):
         return Roots(_rows(goal.point, fitting, 0.0), True, goal.yaw is None)
+    return stand_in_roots(search_map, space, goal, reach, limit)
+
+
+def stand_in_roots(
+    search_map: SearchMap, space: Space, goal: End, reach: tuple[int, float], limit: Limit
+) -> Roots:
+    """The same, with poses near the goal in place of it."""
+    yaws = _yaws(search_map, goal)
     factor = OFFSET_FACTOR * (1 + space.costmap.penalty[COSTLIEST])
     points = _stand_ins(space, search_map.regions, goal.point, yaws, reach, limit)
     rows = [

@@ -75,6 +75,7 @@ class Effort(NamedTuple):
 
     branches: int  # that are tried, with the roots
     joins: int  # by arcs, from each branch in each gear
+    enough: float = math.inf  # joins, with which it stops early
 
 
 class Joiner(NamedTuple):
@@ -124,6 +125,8 @@ def grow(
     seen = np.zeros(1 << SEEN_BITS, np.bool_)
     free = tight = 0
     while queued and free < effort.branches and tight < MOST_TIGHT and not expired(limit):
+        if len(joins) >= effort.enough:
+            break
         k, queued = pop(heap, queued)
         pose = pose_at(branches, k)
         key = _key(joiner, pose, branches[k, GAP]) % len(seen)

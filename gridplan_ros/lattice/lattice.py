@@ -55,6 +55,15 @@ class Lattice:
         lattice._fit_to(shape)
         return lattice
 
+    def rated_by(self, formula: RateFormula) -> "Lattice":
+        """The same lattice with the same fit tiles, whose moves another formula alone rates."""
+        lattice = copy.copy(self)
+        lattice.formula = formula
+        lattice.rater = None
+        lattice._fit_to(self.map_shape)
+        lattice.fit_cache = self.fit_cache
+        return lattice
+
     def _fit_to(self, shape: tuple[int, ...]) -> None:
         pitch, rater = self.pitch, self.rater
         self.map_shape = shape

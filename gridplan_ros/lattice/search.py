@@ -1,6 +1,8 @@
 """The `PathSearch` for a vehicle."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
@@ -24,11 +26,13 @@ from gridplan_ros.lattice.attempts import (
     Workspace,
     tree_of,
 )
+from gridplan_ros.lattice.dead_end import DeadEnd
 from gridplan_ros.lattice.ends import (
     Roots,
     goal_roots,
     no_stand_in,
     no_way_out,
+    stand_in_roots,
     start_roots,
     way_out,
 )
@@ -58,9 +62,16 @@ from gridplan_ros.search.workspace import WorkspacePool
 BEFORE_SMOOTHING = 1.08
 AFTER_SMOOTHING = 1.02
 FINER_ROUNDS = 1  # on the finer lattice, when the usual one has no path
+# The usual rates shun tight passages, where a search may stall. So a track that costs more than
+# DETOUR times the disc's path gets a second search, of one round, with rates that hardly do.
+DETOUR = 1.1
+HOPEFUL = RateFormula(few_lanes=0.1, no_lane=2.0)
+HOPEFUL_WEIGHT = 0.9  # times the usual one
+HOPEFUL_WITHIN = 50_000  # expansions of the wavefront; a query that took more is not searched again
 PLACES_IN_WIDTH = 2  # that are tried along the disc's path, to find where the vehicle gets stuck
 EXPLAINING = 2.0  # seconds, at most
 GUIDED_REGIONS = 50_000  # on a map with fewer, a guide costs the disc's search more than it saves
+BOLDER = 1.1  # than `guide_weight`, as a lattice has many more states of nearly equal price
 POINT = DiscInCells(radius=0.0, way_out=0.0, closing_in=0.0, full_radius=0.0)
 
 
@@ -73,6 +84,7 @@ class _Trip(NamedTuple):
     ends: tuple[Roots, Roots]
     way_out: Rules
     source: Point  # the start, or a point in a free cell that its way out leads to
+    dead_ends: dict[int, DeadEnd]  # by pitch, as searches come upon them
 
     @property
     def free_yaws(self) -> tuple[bool, bool]:
@@ -91,9 +103,10 @@ class LatticeSearch:
         self._parameters = parameters
         self._cost_to_go = cost_to_go
         self._rater = rater
-        guide_weight = 0.0 if cost_to_go is None else parameters.guide_weight
+        guide_weight = 0.0 if cost_to_go is None else BOLDER * parameters.guide_weight
         self._weights = Weights(guide_weight, parameters.heuristic_weight)
         self._lattices: Recent[Lattice] = Recent(2)
+        self._hopeful: Recent[Lattice] = Recent(2)
         self._disc_workspaces = WorkspacePool()
         self._idle: Recent[list[Workspace]] = Recent(2)
 
@@ -124,11 +137,14 @@ class LatticeSearch:
         steering = steering_of(self._parameters, space.shape, search_map.grid.resolution)
         start = start_roots(search_map, space, query.start)
         rules, source = self._source(request, space, start)
-        trip = _Trip(request, space, steering, (start, start), rules, source)
+        trip = _Trip(request, space, steering, (start, start), rules, source, {})
         reach = tolerance / search_map.grid.resolution if tolerance < math.inf else 0.0
         trip = _aimed(trip, query.goal, reach)
         is_exact = trip.ends[1].is_exact
         track = self._track(trip)
+        if track is None and is_exact and (nearby := _beside_a_cramped_goal(trip, reach)):
+            track = self._track(nearby)
+            is_exact = track is None
         if track is None and tolerance == math.inf:
             track, _ = self._as_far_as_possible(trip)
             is_exact = False
@@ -138,6 +154,7 @@ class LatticeSearch:
             raise NoPath(
                 f"no way that the robot can drive leads from {query.start} to {query.goal}",
                 partial(self._explanation, trip),
+                partial(self._quick_explanation, trip),
             )
         poses = _in_the_map(request, _steadied(trip, track), is_exact)
         stats.smooth_ms += watch.lap_ms()
@@ -172,18 +189,29 @@ class LatticeSearch:
         return track, tuple(places[missed]) if missed < len(places) else None
 
     def _explanation(self, trip: _Trip) -> Explanation:
-        search_map, query = trip.request[:2]
-        half_width = trip.space.shape.width / 2
-        if search_map.component_at(trip.source) != search_map.component_at(query.goal.point):
-            return explain(search_map, half_width, trip.source, query.goal.point)
+        search_map = trip.request.search_map
+        if not _disc_has_a_path(trip):
+            return self._quick_explanation(trip)
         request = trip.request._replace(stats=Stats(), watch=Stopwatch(EXPLAINING, None))
         try:
             track, blockage = self._as_far_as_possible(trip._replace(request=request))
         except PlanningTimeout:
-            return Explanation()
+            return self._quick_explanation(trip)
         nearest = trip.source if track is None else track[-1, :2]
         (x, y), stuck = search_map.grid.to_metres(np.array([nearest, blockage or nearest])).tolist()
         return Explanation((x, y), (stuck[0], stuck[1]) if blockage else None)
+
+    def _quick_explanation(self, trip: _Trip) -> Explanation:
+        """What can be told with no further search of the lattice."""
+        search_map, query = trip.request[:2]
+        if not _disc_has_a_path(trip):
+            return explain(search_map, trip.space.shape.width / 2, trip.source, query.goal.point)
+        *_, dead_end = trip.dead_ends.values()
+        request = trip.request._replace(stats=Stats(), watch=Stopwatch(0.0, None))
+        corners = self._disc_path(request, trip.source, query.goal.point).corners
+        stuck = dead_end.edge_along(resample(corners, float(dead_end.pitch)))
+        x, y = search_map.grid.to_metres(np.array([stuck]))[0].tolist()
+        return Explanation(blockage=(x, y))
 
     def _source(self, request: Request, space: Space, start: Roots) -> tuple[Rules, Point]:
         """The rules for leaving the start, and a point in a free cell that it leads to."""
@@ -203,7 +231,7 @@ class LatticeSearch:
         raise no_way_out(request.search_map, request.query.start)
 
     def _track(self, trip: _Trip) -> Track | None:
-        request, space, steering, (start, goal), _, source = trip
+        request, space, steering, (start, goal), _, source, dead_ends = trip
         component_at = request.search_map.component_at
         if not len(goal.poses) or component_at(goal.best[:2]) != component_at(source):
             return None
@@ -224,10 +252,38 @@ class LatticeSearch:
         for pitch, rounds in zip(
             self._pitches(request.search_map), (None, FINER_ROUNDS), strict=False
         ):
-            found = self._on_the_lattice(trip, disc_path, pitch, rounds)
-            if found is not None:
-                return smoothed(space, steering, found, trip.free_yaws, request.watch.limit)
+            if pitch in dead_ends:
+                continue
+            with self._attempts(trip, disc_path, pitch) as attempts:
+                outcome = attempts.run(rounds)
+                if isinstance(outcome, DeadEnd):
+                    dead_ends[pitch] = outcome
+                elif outcome is not None:
+                    return self._bettered(trip, attempts, outcome)
         return None
+
+    def _bettered(self, trip: _Trip, attempts: Attempts, track: Track) -> Track:
+        """The track that the attempts found, or a cheaper one through a tight passage, smoothed."""
+        request, space, steering, *_ = trip
+        stats = request.stats
+        priced = partial(price, space.costmap, steering, gears=NO_GEARS)
+        best = smoothed(space, steering, track, trip.free_yaws, request.watch.limit)
+        stats.smooth_ms += request.watch.lap_ms()
+        is_detour = priced(best) > DETOUR * attempts.disc_path.costs[-1] + _turning(steering)
+        if is_detour and 0 < stats.wavefront_expansions < HOPEFUL_WITHIN:
+            lattice = attempts.lattice_map.lattice
+            hopeful = self._hopeful.get(lattice) or lattice.rated_by(HOPEFUL)
+            self._hopeful.put(lattice, hopeful)
+            weights = self._weights._replace(wavefront=HOPEFUL_WEIGHT * self._weights.wavefront)
+            other = attempts.again(LatticeMap(hopeful, request.search_map, space), weights)
+            if other is not None:
+                smooth_other = smoothed(space, steering, other, trip.free_yaws, request.watch.limit)
+                if priced(smooth_other) < priced(best):
+                    track = other
+                    best = smooth_other
+        cells = running_cost(space.costmap, track)[-1]
+        stats.unsmoothed_cost = float(cells) * request.search_map.grid.resolution
+        return best
 
     def _disc_path(self, request: Request, source: Point, target: Point) -> DiscPath:
         search_map, _, _, _, stats, watch = request
@@ -248,9 +304,8 @@ class LatticeSearch:
         stats.smooth_ms += watch.lap_ms()
         return DiscPath(corners, running_cost(search_map.costmap, corners))
 
-    def _on_the_lattice(
-        self, trip: _Trip, disc_path: DiscPath, pitch: int, rounds: int | None
-    ) -> Track | None:
+    @contextmanager
+    def _attempts(self, trip: _Trip, disc_path: DiscPath, pitch: int) -> Iterator[Attempts]:
         request = trip.request
         lattice_map = self.lattice_map(request.search_map, pitch)
         nodes = lattice_map.lattice.nodes
@@ -260,7 +315,7 @@ class LatticeSearch:
             workspace = idle.pop()
         except IndexError:
             workspace = Workspace.for_nodes(nodes)
-        track = Attempts(
+        yield Attempts(
             lattice_map,
             trip.ends,
             trip.way_out,
@@ -270,13 +325,9 @@ class LatticeSearch:
             request.stats,
             request.watch,
             self.tuning,
-        ).run(rounds)
+        )
         if workspace.is_small:
             idle.append(workspace)
-        if track is not None:
-            cells = running_cost(trip.space.costmap, track)[-1]
-            request.stats.unsmoothed_cost = float(cells) * request.search_map.grid.resolution
-        return track
 
 
 def _aimed(trip: _Trip, goal: End, tolerance: float) -> _Trip:
@@ -285,7 +336,33 @@ def _aimed(trip: _Trip, goal: End, tolerance: float) -> _Trip:
     reach = search_map.component_at(trip.source), tolerance
     roots = goal_roots(search_map, trip.space, goal, reach, watch.limit)
     stats.lattice_ms += watch.lap_ms()
-    return trip._replace(ends=(trip.ends[0], roots))
+    return trip._replace(ends=(trip.ends[0], roots), dead_ends={})
+
+
+def _beside_a_cramped_goal(trip: _Trip, tolerance: float) -> _Trip | None:
+    """The trip to poses near the goal, if the body fits there but has no room to drive up to it."""
+    search_map, query, _, _, stats, watch = trip.request
+    elsewhere = {
+        pitch: dead_end
+        for pitch, dead_end in trip.dead_ends.items()
+        if dead_end.is_start or not dead_end.is_cramped
+    }
+    if len(elsewhere) == len(trip.dead_ends):
+        return None
+    reach = search_map.component_at(trip.source), tolerance
+    roots = stand_in_roots(search_map, trip.space, query.goal, reach, watch.limit)
+    stats.lattice_ms += watch.lap_ms()
+    return trip._replace(ends=(trip.ends[0], roots), dead_ends=elsewhere)
+
+
+def _disc_has_a_path(trip: _Trip) -> bool:
+    search_map, query = trip.request[:2]
+    return search_map.component_at(trip.source) == search_map.component_at(query.goal.point)
+
+
+def _turning(steering: Steering) -> float:
+    """What the spins at the ends may add to the price of the disc's path."""
+    return 0.0 if steering.radius else math.tau * steering.spin_cost
 
 
 def _along(trip: _Trip, disc_path: DiscPath) -> Track | None:
@@ -293,7 +370,7 @@ def _along(trip: _Trip, disc_path: DiscPath) -> Track | None:
     request, space, steering, (start, goal), *_ = trip
     limit = request.watch.limit
     disc_cost = disc_path.costs[-1]
-    turning = 0.0 if steering.radius else math.tau * steering.spin_cost
+    turning = _turning(steering)
     slack = (BEFORE_SMOOTHING - 1) * disc_cost + turning
     track = followed(space, steering, (start.best, goal.best), disc_path, slack, limit)
     if not len(track):

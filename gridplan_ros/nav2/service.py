@@ -1,6 +1,7 @@
 """The worker's answers to the plugin's requests."""
 
 import functools
+import gc
 import traceback
 from collections.abc import Callable
 from dataclasses import asdict
@@ -51,6 +52,8 @@ def rehearse(tell: Callable[[str], object]) -> None:
 @functools.cache
 def _load_vehicles(tell: Callable[[str], object]) -> None:
     warm_up(tell, vehicles=True)
+    gc.collect()
+    gc.freeze()  # or some request would wait 50 ms while the collector walks numba's objects
 
 
 def greeting() -> bytes:
@@ -88,9 +91,7 @@ class Service:
         try:
             return wire.success(self._handlers[verb](*arguments))
         except errors.GridplanError as error:
-            # Explaining a vehicle's NoPath takes several more searches, and Nav2 is waiting.
-            is_vehicle = self._planner is not None and self._planner.parameters.is_vehicle
-            text = error.args[0] if is_vehicle else str(error)
+            text = error.quick_message() if isinstance(error, errors.NoPath) else str(error)
             return wire.failure(_FAILURES.get(type(error), wire.Failure.OTHER), text)
         except Exception as error:
             self._tell(traceback.format_exc())
