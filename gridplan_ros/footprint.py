@@ -8,7 +8,8 @@ import reprlib
 from typing import Any
 
 from gridplan_ros.errors import ParameterError
-from gridplan_ros.geometry import Point
+
+Point = tuple[float, float]  # not that of geometry.py, which would load numpy for `gridplan --help`
 
 MOST_CORNERS = 256
 FARTHEST_CORNER = 25.0  # from the axle

@@ -11,6 +11,7 @@ import pytest
 
 from gridplan_ros import GridMap, NoPath, Planner
 from gridplan_ros.cli import main
+from gridplan_ros.jit import CACHE_FOLDER
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.robot.parameters import FrameParameters, TripParameters
 from support import OFFICE, ROOT, SHARED_MAPS, constant_guide, length_of
@@ -100,6 +101,7 @@ def test_help_is_light_and_planning_needs_neither_ros_nor_torch():
 
 def test_onnx_runtime_keeps_no_telemetry(tmp_path, monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(CACHE_FOLDER))  # so that only its files would be new
     for name in ("HOME", "XDG_CACHE_HOME"):
         monkeypatch.setenv(name, str(tmp_path))
     assert python("from gridplan_ros.guide.model import Guide; Guide('pix2pix')").returncode == 0
@@ -290,7 +292,7 @@ def test_bench_counts_each_kind_of_wrong_answer(capsys, monkeypatch, fault):
         plan = true_plan(*query)
         return replace(plan, poses=fault(plan.poses))
 
-    monkeypatch.setattr("gridplan_ros.commands.bench.warm_up", lambda _: None)
+    monkeypatch.setattr("gridplan_ros.commands.bench.warm_up", lambda *_: None)
     monkeypatch.setattr(Planner, "plan", faulty_plan)
     rows = json_of(capsys, "bench", OFFICE, "--queries", 3)["overall"]
     assert [row["wrong"] for row in rows[1:4]] == [3, 3, 3]
