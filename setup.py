@@ -25,7 +25,9 @@ setup(
         f"{NAME}.evaluation.nav2": ["*.yaml"],
         f"{NAME}.evaluation": ["templates/*"],
         f"{NAME}.guide": ["models/*.onnx"],
+        f"{NAME}.lattice": ["models/*.onnx"],
         f"{TRAINING}.guides": ["*.pt"],
+        f"{TRAINING}.vehicles": ["*.pt"],
     },
     install_requires=(HERE / "requirements" / "runtime.txt").read_text().split(),
     extras_require={

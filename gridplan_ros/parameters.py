@@ -49,7 +49,9 @@ class Parameters(Checked):
     """The keyword arguments of `Planner`."""
 
     guide: str = parameter(
-        "attention_unet", "attention_unet, pix2pix, formula, exact, none, or an ONNX file."
+        "attention_unet",
+        "attention_unet, pix2pix, vehicle_attention_unet, vehicle_pix2pix, formula, exact, none,"
+        " or an ONNX file.",
     )
     guide_weight: float = parameter(
         1.05,

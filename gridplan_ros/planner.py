@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,6 +29,12 @@ from gridplan_ros.search.exact_cost_to_go import ExactCostToGo
 from gridplan_ros.search.free_ends import free_ends
 from gridplan_ros.search.partial import stepping_stone
 from gridplan_ros.search.path_search import FoundPath, PathSearch, Request
+
+if TYPE_CHECKING:
+    from gridplan_ros.lattice.rater import MoveRater
+
+# The two networks of these names are for round robots, so a vehicle need not load them.
+NO_NETWORK_FOR_VEHICLES = ("none", "formula", "exact", "attention_unet", "pix2pix")
 
 
 class Planner:
@@ -202,7 +208,7 @@ def _robot(
         return Disc(parameters), DiscSearch(parameters, cost_to_go)
     from gridplan_ros.lattice.search import LatticeSearch  # round robots do not pay for this
 
-    search = LatticeSearch(parameters, cost_to_go)
+    search = LatticeSearch(parameters, cost_to_go, _rater(parameters))
     search.prepare(search_map)
     return search.body, search
 
@@ -219,6 +225,7 @@ def _joins_the_ends(path: FoundPath, request: Request) -> bool:
 def validate(parameters: Parameters, grid: GridMap | None) -> None:
     """Raise what a Planner with these parameters would, without the work of building one."""
     _cost_to_go(parameters)
+    _rater(parameters)
     _keepout(parameters, None)
     if grid is not None:
         cost_rules(parameters, grid)
@@ -251,3 +258,11 @@ def _cost_to_go(parameters: Parameters) -> CostToGo | None:
     from gridplan_ros.guide.model import Guide  # ONNX Runtime is loaded only where it is used
 
     return TileCostToGo(Guide(guide))
+
+
+def _rater(parameters: Parameters) -> "MoveRater | None":
+    if not parameters.is_vehicle or parameters.guide.lower() in NO_NETWORK_FOR_VEHICLES:
+        return None
+    from gridplan_ros.lattice.learned import rater_named
+
+    return rater_named(parameters.guide)

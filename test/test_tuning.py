@@ -105,7 +105,6 @@ def test_tuning_refuses_what_it_cannot_help_and_spares_its_inputs(tmp_path, caps
     small.write_text(OFFICE.read_text().replace("office.png", "small.png"))
     for arguments, cause in [
         ([OFFICE, small, "-o", output], "small.yaml: the robot has so little room"),
-        ([OFFICE, "-o", output, "--minimum-turning-radius", "1"], "round robots"),
         ([OFFICE, small, "-o", tmp_path / "small.png"], "small.png"),
     ]:
         assert main(["tune", *map(str, arguments)]) != 0

@@ -15,8 +15,13 @@ from .guides import experiments as guides
 from .loop import Experiment, Progress, Run
 from .paper_a import experiments as paper_a
 from .paper_b import experiments as paper_b
+from .vehicles import experiments as vehicles
 
-EXPERIMENTS = {e.name: e for e in guides.EXPERIMENTS + paper_a.EXPERIMENTS + paper_b.EXPERIMENTS}
+EXPERIMENTS: dict[str, Experiment] = {
+    experiment.name: experiment
+    for family in (guides, vehicles, paper_a, paper_b)
+    for experiment in family.EXPERIMENTS
+}
 
 
 def named(name: str) -> Experiment:
@@ -61,6 +66,8 @@ class Workspace:
             guides.practise_on_worlds(run, self.quick)
             guides.export_guide(run, file)
             torch.save(run.method.network.state_dict(), run.folder / "weights.pt")
+        elif experiment in vehicles.EXPERIMENTS:
+            vehicles.export_run(run, file)
         else:
             export(predictor, run.examples, file, {})
         return Trained(predictor, file, run.progress)

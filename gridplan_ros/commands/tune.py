@@ -8,12 +8,15 @@ from gridplan_ros.bags.reader import is_bag, storage_files
 from gridplan_ros.commands.common import given, parameter_files, tell
 from gridplan_ros.evaluation.guide_scores import Site
 from gridplan_ros.evaluation.tuning import compare
+from gridplan_ros.evaluation.vehicle_tuning import compared
 from gridplan_ros.files import check_outputs
-from gridplan_ros.guide.model import SHIPPED
+from gridplan_ros.guide.model import FOR_VEHICLES, SHIPPED
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
+from gridplan_ros.parameters import Parameters
 from gridplan_ros.warm_up import warm_up
-from gridplan_training.guides.tune import tune
+from gridplan_training.guides.tune import tune as tune_for_round_robot
+from gridplan_training.vehicles.tune import tune as tune_for_vehicle
 
 
 def run(arguments: Namespace) -> None:
@@ -22,12 +25,16 @@ def run(arguments: Namespace) -> None:
     paths = list(dict.fromkeys(arguments.maps))
     sites = [Site(str(path), _grid_in(path), values) for path in paths]
     inputs = [file for path in paths for file in _files_in(path)]
-    check_outputs([arguments.output], [*inputs, *SHIPPED.values(), *parameter_files(arguments)])
-    warm_up(tell)
+    inputs += [*SHIPPED.values(), *FOR_VEHICLES.values(), *parameter_files(arguments)]
+    check_outputs([arguments.output], inputs)
+    is_vehicle = Parameters(**values).is_vehicle
+    warm_up(tell, vehicles=is_vehicle)
+    tune = tune_for_vehicle if is_vehicle else tune_for_round_robot
     tune(sites, arguments.output, arguments.steps, arguments.workers)
     print(f"Wrote {arguments.output}")
     for site in sites:
-        print(f"\n{compare(site, arguments.output).as_text()}")
+        guide = arguments.output
+        print(f"\n{compared(site, guide) if is_vehicle else compare(site, guide).as_text()}")
 
 
 def _grid_in(path: Path) -> GridMap:

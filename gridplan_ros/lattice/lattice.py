@@ -13,13 +13,14 @@ from gridplan_ros.collision.polygon import Rules, Space
 from gridplan_ros.collision.shape import Shape, disc_shape
 from gridplan_ros.costmap.regions import Index
 from gridplan_ros.costmap.search_map import SearchMap
+from gridplan_ros.lattice.channels import Robot, Square, levels_of
 from gridplan_ros.lattice.edges import COARSE, EDGES, coarse_graph
 from gridplan_ros.lattice.fit import FIT_TILE, Dilation, dilation_of, make_fit_tile
 from gridplan_ros.lattice.joins import Joiner, join_offsets
 from gridplan_ros.lattice.masks import swept_runs
 from gridplan_ros.lattice.moves import HEADINGS, NO_PIECE, YAWS, move_table, primitives_of
-from gridplan_ros.lattice.rater import MoveRater, RaterInput, correct, decoded, window_of
-from gridplan_ros.lattice.rates import RATE_TILE, RateFormula, make_rate_tile
+from gridplan_ros.lattice.rater import MoveRater, correct, square_around
+from gridplan_ros.lattice.rates import CLOSED, RATE_TILE, RateFormula, make_rate_tile
 from gridplan_ros.lattice.steering import Steering
 from gridplan_ros.lattice.tiles import TileCache, Tiles
 from gridplan_ros.lattice.tracks import traced
@@ -68,14 +69,15 @@ class Lattice:
         pitch, rater = self.pitch, self.rater
         self.map_shape = shape
         self.nodes = -(-shape[1] // pitch), -(-shape[0] // pitch)  # columns and rows
-        seen = 0 if rater is None else (rater.size - RATE_TILE) // 2
-        self.rate_margin = max(self.coarse.reach + 1, seen) * COARSE  # nodes
+        self.rate_margin = (self.coarse.reach + 1) * COARSE  # nodes
         fit_tile = np.empty((HEADINGS + len(self.primitives), FIT_TILE), np.uint64)
         fit_margin = self.body.margin * pitch
         self.fit_cache = TileCache(shape, FIT_TILE * pitch, fit_margin, fit_tile)
         rate_tile = np.empty((EDGES, RATE_TILE, RATE_TILE), np.uint16)
+        rate_side = RATE_TILE * COARSE * pitch
         rate_margin = fit_margin + self.rate_margin * pitch
-        self.rate_cache = TileCache(shape, RATE_TILE * COARSE * pitch, rate_margin, rate_tile)
+        seen = 0 if rater is None else (rater.size - RATE_TILE) // 2 * COARSE * pitch
+        self.rate_cache = TileCache(shape, rate_side, rate_margin + seen, rate_tile)
 
     def _dilation(self, shape: Shape, outlined: bool) -> Dilation:
         standing = [(heading, (NO_PIECE,) * 3) for heading in range(HEADINGS)]
@@ -102,7 +104,7 @@ class LatticeMap:
         return self._fit.fill(wanted, self._make_fit_tile)
 
     def rates(self, wanted: Iterable[Index] = ()) -> Tiles:
-        """The rate tiles, with these among them."""
+        """The rate tiles, with these among them. A rater has corrected them, if there is one."""
         return self._rates.fill(wanted, self._make_rate_tile)
 
     def joiner(self, direction: int, way_out: Rules) -> Joiner:
@@ -111,43 +113,32 @@ class LatticeMap:
         offsets = lattice.join_offsets
         return Joiner(self.space, lattice.steering, lattice.pitch, offsets, direction, way_out)
 
-    def rater_input(self, tile: Index, size: int) -> RaterInput:
-        """What a rater of this size is shown for a rate tile."""
+    def levels(self, square: Square) -> NDArray[np.uint8]:
+        """What a rater is shown of a square."""
         lattice = self.lattice
-        fit = self._fit_around(tile, max(lattice.rate_margin, (size - RATE_TILE) // 2 * COARSE))
-        rates = np.empty((EDGES, RATE_TILE, RATE_TILE), np.uint16)
-        self._rate_by_formula(rates, tile, fit)
-        return self._shown(rates, tile, fit, size)
+        robot = Robot(lattice.moves, lattice.coarse.chains, lattice.pitch, lattice.steering)
+        return levels_of(self._fit_around(square), self.space.costmap, robot, square)
 
     def _make_fit_tile(self, tile: Index, planes: NDArray[Any]) -> None:
         lattice = self.lattice
         make_fit_tile(planes, tile, (lattice.body, self.space.clear), (lattice.axle, self._free))
 
     def _make_rate_tile(self, tile: Index, rates: NDArray[Any]) -> None:
-        fit = self._fit_around(tile, self.lattice.rate_margin)
-        self._rate_by_formula(rates, tile, fit)
-        rater = self.lattice.rater
-        if rater is not None:
-            correct(rates, rater.factors(self._shown(rates, tile, fit, rater.size)))
-
-    def _rate_by_formula(self, rates: NDArray[Any], tile: Index, fit: Tiles) -> None:
         lattice = self.lattice
+        fit = self._fit_around(square_around(tile, RATE_TILE))
         graph = lattice.coarse, lattice.pitch
         make_rate_tile(rates, tile, fit, graph, self.space.costmap, lattice.formula)
+        rater = lattice.rater
+        if rater is not None and (rates != CLOSED).any():
+            correct(rates, rater.factors(self.levels(square_around(tile, rater.size))))
 
-    def _shown(self, rates: NDArray[Any], tile: Index, fit: Tiles, size: int) -> RaterInput:
-        pitch, steering = self.lattice.pitch, self.lattice.steering
-        bits, cost = window_of(fit, self.space.costmap, pitch, tile, size)
-        radius = steering.radius / (COARSE * pitch)
-        return RaterInput(bits, cost, decoded(rates), radius, steering.reverse_factor)
-
-    def _fit_around(self, tile: Index, margin: int) -> Tiles:
-        nodes = RATE_TILE * COARSE
+    def _fit_around(self, square: Square) -> Tiles:
+        margin = self.lattice.rate_margin
         columns, rows = (
             range(
-                max(index * nodes - margin, 0) // FIT_TILE,
-                (min((index + 1) * nodes + margin, count) - 1) // FIT_TILE + 1,
+                max(first * COARSE - margin, 0) // FIT_TILE,
+                (min((first + square.size) * COARSE + margin, count) - 1) // FIT_TILE + 1,
             )
-            for index, count in zip(tile, self.lattice.nodes, strict=True)
+            for first, count in zip(square.corner, self.lattice.nodes, strict=True)
         )
         return self.fit(itertools.product(columns, rows))

@@ -115,12 +115,15 @@ class LatticeSearch:
         space = self.body.space(search_map)
         resolution = search_map.grid.resolution
         steering = steering_of(self._parameters, space.shape, resolution)
-        pitch = pitch or usual_pitch(space.shape, steering, resolution)
+        usual = usual_pitch(space.shape, steering, resolution)
+        pitch = pitch or usual
         shape = space.costmap.cost.shape
         lattice = self._lattices.get((resolution, pitch))
         if lattice is None or lattice.map_shape != shape:
             if lattice is None:
-                lattice = Lattice(space, steering, pitch, self.formula, self._rater)
+                # A finer one has a budget, so a rater's order could lose a path there.
+                rater = self._rater if pitch == usual else None
+                lattice = Lattice(space, steering, pitch, self.formula, rater)
             lattice = lattice.resized(shape)
             self._lattices.put((resolution, pitch), lattice)
         return LatticeMap(lattice, search_map, space)

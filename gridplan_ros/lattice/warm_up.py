@@ -6,7 +6,10 @@ import numpy as np
 
 from gridplan_ros.errors import NoPath
 from gridplan_ros.jit import is_cached, kernel
-from gridplan_ros.lattice import search  # noqa: F401  (for the cache of `_is_compiled`)
+from gridplan_ros.lattice.edges import EDGES
+from gridplan_ros.lattice.rater import correct, square_around
+from gridplan_ros.lattice.rates import RATE_TILE
+from gridplan_ros.lattice.search import LatticeSearch
 from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planner import Planner
@@ -31,7 +34,16 @@ def warm_up_vehicles(tell: Callable[[str], object]) -> None:
         planner.plan(facing_away, behind_gap)
     except NoPath as error:
         str(error)  # which explains it
+    _warm_up_rating(planner)
     _is_compiled()
+
+
+def _warm_up_rating(planner: Planner) -> None:
+    """The kernels round a network, without loading one."""
+    lattice_map = LatticeSearch(planner.parameters, None).lattice_map(planner.search_map)
+    lattice_map.levels(square_around((0, 0), RATE_TILE))
+    shape = EDGES, RATE_TILE, RATE_TILE
+    correct(np.ones(shape, np.uint16), np.ones(shape, np.float32))
 
 
 @kernel

@@ -54,14 +54,15 @@ def least_costs(weights, cell):
     return dijkstra(graph, False, source).reshape(w.shape)[1:-1, 1:-1]
 
 
-def constant_guide(file, output, **stated):
+def constant_guide(file, output, channels=None, **stated):
     """A guide file that gives this output, whatever it is shown."""
     size = output.shape[-1]
+    shape = [1, channels or len(CHANNELS), size, size]
     value = numpy_helper.from_array(output.astype(np.float32))
     graph = helper.make_graph(
         [helper.make_node("Constant", [], ["p"], value=value)],
         "constant",
-        [helper.make_tensor_value_info("tile", TensorProto.FLOAT, [1, len(CHANNELS), size, size])],
+        [helper.make_tensor_value_info("tile", TensorProto.FLOAT, shape)],
         [helper.make_tensor_value_info("p", TensorProto.FLOAT, output.shape)],
     )
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])

@@ -14,7 +14,7 @@ from numpy.random import Generator
 from tqdm import tqdm
 
 from gridplan_ros.costmap.search_map import SearchMap
-from gridplan_ros.errors import MapError, ParameterError
+from gridplan_ros.errors import MapError
 from gridplan_ros.evaluation.guide_scores import Site
 from gridplan_ros.search.cell_path import LOCAL_REGIONS
 
@@ -62,10 +62,7 @@ def tune(sites: Sequence[Site], file: Path, steps: int, workers: int) -> None:
 
 
 def _search_map(site: Site) -> SearchMap:
-    planner = site.planner(guide="none")
-    if planner.parameters.is_vehicle:
-        raise ParameterError("only round robots can be tuned: give no footprint or turning radius")
-    search_map = planner.search_map
+    search_map = site.planner(guide="none").search_map
     if not needs_a_guide(search_map):
         raise MapError(
             f"{site.name}: the robot has so little room that no guide can help; the planner asks"

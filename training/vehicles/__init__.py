@@ -1,0 +1,1 @@
+"""The networks that rate a vehicle's moves."""

@@ -1,0 +1,80 @@
+"""The shipped guides for vehicles."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from gridplan_ros.lattice.channels import CHANNELS, PRIMITIVES
+from gridplan_ros.lattice.edges import COARSE_HEADINGS
+from gridplan_ros.lattice.learned import metadata
+
+from ..datasets import Split
+from ..export import export
+from ..loop import Experiment, Run
+from ..methods import Adversarial, Supervised
+from ..pix2pix import discriminator
+from . import networks
+from .labels import world_sample
+from .symmetry import FORMS, in_form
+from .through_wavefront import GOALS, Spreading, pair
+from .worlds import SIDE
+
+UNET_SIZE = 40
+UNDERESTIMATE = 4.0  # times as bad as an overestimate
+TRAIN = Split("vehicles-train", 380, world_sample)
+VALIDATION = Split("vehicles-validation", 24, world_sample)
+
+
+def wary_loss(estimate: Tensor, truth: Tensor) -> Tensor:
+    """A search floods a place whose cost-to-go is too low, but only skirts one that is too high."""
+    error = estimate - truth
+    return (torch.relu(error) + UNDERESTIMATE * torch.relu(-error)).mean()  # flat at no error
+
+
+def varied_pair(batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+    """`pair`, in one of the eight flipped and turned forms."""
+    return pair(in_form(batch, int(torch.randint(FORMS, ()))))
+
+
+def attention_unet(rate: float = 6e-3) -> Supervised:
+    """Untrained."""
+    rater = networks.ByTile(networks.attention_unet(), UNET_SIZE)
+    return Supervised(Spreading(rater), wary_loss, rate)
+
+
+def _pix2pix() -> Adversarial:
+    shown = int(PRIMITIVES)
+    judge = discriminator(shown + GOALS * COARSE_HEADINGS, 8)
+    generator = Spreading(networks.pix2pix())
+    return Adversarial(generator, judge, wary_loss, rate=2e-3, loss_weight=3000, shown=shown)
+
+
+def export_rater(spreading: nn.Module, examples: Tensor, file: Path) -> None:
+    """Write the part of a trained network that a guide file holds. The planner has the rest."""
+    rater = spreading.get_submodule("rater")
+    network, size = (
+        (rater.network, rater.size) if isinstance(rater, networks.ByTile) else (rater, SIDE)
+    )
+    export(network.cpu().eval(), examples[:, :CHANNELS, :size, :size], file, metadata(size))
+
+
+def export_run(run: Run, file: Path) -> None:
+    """Write a finished run's guide, and its weights for tuning."""
+    export_rater(run.method.network, run.examples, file)
+    torch.save(run.method.network.state_dict(), run.folder / "weights.pt")
+
+
+ATTENTION_UNET = Experiment(
+    "vehicle_attention_unet",
+    attention_unet,
+    TRAIN,
+    VALIDATION,
+    varied_pair,
+    epochs=11,
+    batch_size=2,
+    schedule="cosine",
+)
+PIX2PIX = replace(ATTENTION_UNET, name="vehicle_pix2pix", method=_pix2pix, epochs=6)
+EXPERIMENTS: list[Experiment] = [ATTENTION_UNET, PIX2PIX]

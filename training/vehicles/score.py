@@ -1,0 +1,85 @@
+"""The vehicles' guides against the formula, at equal mean cost.
+
+python -m gridplan_training.vehicles.score MAPS... [--guides NAME...] [--queries N] [--seed N]
+"""
+
+import argparse
+from pathlib import Path
+
+from tabulate import tabulate
+
+from gridplan_ros import GridMap
+from gridplan_ros.errors import MapError
+from gridplan_ros.evaluation.guide_scores import Site
+from gridplan_ros.evaluation.records import as_row
+from gridplan_ros.evaluation.vehicle_scores import Runs, VehicleTrial, gains, score_of
+from gridplan_ros.evaluation.workloads import map_files
+from gridplan_ros.guide.model import FOR_VEHICLES
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.warm_up import warm_up
+
+from .worlds import Values, box
+
+ROBOTS: dict[str, Values] = {
+    "tugger": {
+        "footprint": box(1.2, 0.4, 0.8),
+        "minimum_turning_radius": 1.2,
+        "allow_reverse": True,
+    },
+    "small": {
+        "footprint": box(0.75, 0.2, 0.6),
+        "minimum_turning_radius": 0.8,
+        "allow_reverse": True,
+    },
+    "car": {"footprint": box(0.7, 0.2, 0.5), "minimum_turning_radius": 0.8},
+    "cart": {"footprint": box(0.45, 0.45, 0.6)},
+}
+FORMULA_WEIGHTS = sorted({1.0, 1.12, Parameters.guide_weight})
+
+Results = dict[tuple[str, float], list[Runs]]  # by guide and weight
+
+
+def _tables(results: Results) -> str:
+    scores = [score_of(guide, weight, runs) for (guide, weight), runs in results.items()]
+    controls = [score for score in scores if score.planner == "formula"]
+    gained = [{"gain of": s.planner} | gains(s, controls) for s in scores if s not in controls]
+    return "\n\n".join(
+        tabulate(rows, "keys", "github", floatfmt=digits)
+        for rows, digits in (([as_row(score) for score in scores], ".5g"), (gained, ".2f"))
+    )
+
+
+def main() -> None:
+    """Print the tables for each robot, and for all together."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("maps", type=Path, nargs="+")
+    parser.add_argument("--guides", nargs="+", default=list(FOR_VEHICLES))
+    parser.add_argument("--robots", nargs="+", choices=ROBOTS, default=list(ROBOTS))
+    parser.add_argument("--queries", type=int, default=30, help="for each robot on each map")
+    parser.add_argument("--seed", type=int, default=13)
+    arguments = parser.parse_args()
+    warm_up(print, vehicles=True)
+    planners = [("formula", weight) for weight in FORMULA_WEIGHTS]
+    planners += [(guide, Parameters.guide_weight) for guide in arguments.guides]
+    results: dict[str, Results] = {}
+    for file in map_files(arguments.maps):
+        grid = GridMap.load(file)
+        for robot in arguments.robots:
+            site = Site(f"{file}, {robot}", grid, ROBOTS[robot])
+            try:
+                trial = VehicleTrial(site, arguments.queries, arguments.seed)
+            except MapError as error:
+                print(f"Left out {site.name}: {error}")
+                continue
+            print(f"{site.name}: {len(trial.queries)} queries", flush=True)
+            for guide, weight in planners if trial.queries else ():
+                runs = trial.run(guide=guide, guide_weight=weight)
+                for group in (robot, "all"):
+                    results.setdefault(group, {}).setdefault((guide, weight), []).append(runs)
+    for group, of_group in sorted(results.items()):
+        count = sum(len(runs.cost) for runs in of_group[planners[0]])
+        print(f"\n{group}: {count} queries\n\n{_tables(of_group)}")
+
+
+if __name__ == "__main__":
+    main()
