@@ -286,7 +286,7 @@ class LatticeSearch:
                     best = smooth_other
         cells = running_cost(space.costmap, track)[-1]
         stats.unsmoothed_cost = float(cells) * request.search_map.grid.resolution
-        return best
+        return smoothed(space, steering, best, trip.free_yaws, request.watch.limit)  # 0.3% more
 
     def _disc_path(self, request: Request, source: Point, target: Point) -> DiscPath:
         search_map, _, _, _, stats, watch = request
