@@ -33,6 +33,7 @@ class Trip:
         self.arrived = False
         self._legs: list[tuple[Point, Plan]] = []  # each with its goal; the newest is last
         self._tried: tuple[int, Point] | None = None  # the map's version and the robot's place
+        self._judged: tuple[int, Point] | None = None  # the same, when `plan` was last judged
 
     def route(
         self,
@@ -78,6 +79,9 @@ class Trip:
         same_map = self._tried is not None and self._tried[0] == version
         stands = False
         if self.plan is not None:
+            if self._judged == (version, position):  # a robot that stands still costs nothing
+                return None
+            self._judged = version, position
             self.progress = locate(self.plan.poses, position, self.progress, AS_NEAR)
             if self._has_arrived(planner, self.plan, position):
                 self.cancel()
@@ -98,6 +102,7 @@ class Trip:
         if stands and self.plan is not None and _is_the_same_way(plan, self.plan):
             return None
         self.plan = plan
+        self._judged = None
         self.progress = 0.0
         return plan
 
