@@ -19,7 +19,7 @@ from gridplan_ros.geometry import Point
 from gridplan_ros.jit import inlined, kernel
 from gridplan_ros.search.endpoints import NOWHERE
 
-MOST_BLOCKED_CELLS = 3_000_000  # that are looked at, which bounds the time to about a second
+MOST_BLOCKED_CELLS = 3_000_000  # that are looked at, which bounds the time to a second or two
 LEAST_SHORTFALL = 0.3  # of a cell that is blocked for some other reason than its clearance
 SOLID_FACTOR = 20.0  # a solid cell counts as this many with no clearance at all
 SOURCE = STRAIGHT + 1  # in `came_by`, which is otherwise 1 + a step, or 0 for not reached
