@@ -12,7 +12,7 @@ from gridplan_ros.evaluation.metrics import measure
 from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.evaluation.workloads import random_queries
 from gridplan_ros.geometry import moved
-from gridplan_ros.guide.model import Guide
+from gridplan_ros.guide.model import Guide, metadata
 from gridplan_ros.plan import joined
 from support import POINT_ROBOT, constant_guide, room
 
@@ -195,9 +195,9 @@ def test_the_guide_takes_no_wrong_side_of_a_pillar_on_a_short_trip(seed):
 
 
 def test_an_inference_is_spent_once_per_map_and_not_in_plain_sight(monkeypatch):
-    grid, calls, predict = room(20, 12, (10, 0, 10.1, 9)), [], Guide.predict
+    grid, calls, rates = room(20, 12, (10, 0, 10.1, 9)), [], Guide.rates
     planner = Planner(grid)
-    monkeypatch.setattr(Guide, "predict", lambda *given: calls.append(1) or predict(*given))
+    monkeypatch.setattr(Guide, "rates", lambda *given: calls.append(1) or rates(*given))
     planner.plan((9.6, 1), (9.6, 8))
     assert not calls
     for start in ((1, 1), (4, 5), (8, 2)):
@@ -235,7 +235,9 @@ def test_a_coarse_tile_leads_the_short_way_round_a_thin_wall():
 @pytest.mark.parametrize(
     ("shape", "stated", "cause"),
     [
-        ((1, 8, 40, 40), {"gridplan_format": "2"}, "gridplan_format = 2"),
+        ((1, 8, 40, 40), {"gridplan_format": "3"}, "gridplan_format = 3"),
+        ((1, 8, 40, 40), {"gridplan_format": "2"}, "facts = None"),
+        ((1, 8, 40, 40), metadata(40), r"output is \(1, 8, 40, 40\), not \(3, 2\)"),
         ((1, 8, 32, 32), {}, "tile_size = 32"),
         ((1, 8, 40, 40), {"inputs": "free"}, "inputs = free"),
         ((1, 1, 40, 40), {}, "output"),

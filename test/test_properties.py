@@ -9,12 +9,21 @@ from scipy import ndimage
 from gridplan_ros import GoalOccupied, GridMap, NoPath, Planner, StartOccupied
 from gridplan_ros.evaluation.exact import ExactSearch
 from gridplan_ros.evaluation.oracle import Oracle
+from gridplan_ros.evaluation.workloads import LONG, site_queries
 from gridplan_ros.guide.heuristic import PLAIN, Heuristic
 from gridplan_ros.limits import NO_LIMIT
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.search.route import WORST_FACTOR, Stop, bounded_route, find_route
 from gridplan_ros.search.workspace import workspace_for
-from support import SHARED_MAPS, constant_guide, densely, least_costs, random_cells
+from support import (
+    OFFICE,
+    SHARED_MAPS,
+    constant_guide,
+    constant_step_guide,
+    densely,
+    least_costs,
+    random_cells,
+)
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
 SHAPE = (1, 8, 40, 40)
@@ -32,6 +41,19 @@ def guide(request, tmp_path_factory):
     if request.param not in OUTPUTS:
         return request.param
     return constant_guide(tmp_path_factory.mktemp("guide") / "g.onnx", OUTPUTS[request.param])
+
+
+@pytest.mark.parametrize("write", [constant_guide, constant_step_guide])
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_no_output_loses_a_guided_path_or_makes_it_unsafe_or_very_dear(tmp_path, write, output):
+    grid = GridMap.load(OFFICE)
+    planner = Planner(grid, guide=write(tmp_path / "g.onnx", OUTPUTS[output]))
+    plain, oracle = Planner(grid, guide="none"), Oracle(grid, planner.parameters)
+    plans = []
+    for ends in site_queries(plain, 8, np.random.default_rng(0), LONG):
+        plans.append(planner.plan(*ends))
+        assert oracle.cost_of(plans[-1].poses) < WORST_FACTOR * plain.plan(*ends).cost
+    assert any(plan.stats.guided for plan in plans)
 
 
 def random_case(rng, most=150):

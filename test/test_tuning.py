@@ -9,52 +9,71 @@ from PIL import Image
 
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.cli import main
+from gridplan_ros.costmap.regions import region_at
 from gridplan_ros.evaluation.guide_scores import Site
 from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.evaluation.tuning import compare
+from gridplan_ros.evaluation.workloads import free_sites
 from gridplan_ros.guide.formula import Formula
 from gridplan_ros.guide.model import SHIPPED, Guide
 from gridplan_ros.search.workspace import workspace_for
 from gridplan_training.guides import tune
+from gridplan_training.guides.any_angle import best_routes
 from gridplan_training.guides.drills import drill_on
-from gridplan_training.guides.experiments import GENERIC_SCALE
-from gridplan_training.guides.hand_set import hand_set, write_guide
-from gridplan_training.guides.practice import ease_gradient
-from support import OFFICE, constant_guide, room
+from gridplan_training.guides.practice import COSTS, GENERIC_SCALE, SEARCHES, rate_gradient
+from gridplan_training.guides.step_guide import FormulaGuide, scaled, write_guide
+from support import OFFICE, constant_guide, rater_inputs, room
 
 
 def office(**values):
     return Site("office", GridMap.load(OFFICE), values)
 
 
-@pytest.mark.parametrize(("factor", "sign"), [(1.0, 1), (0.55, -1)])
-def test_practice_makes_a_timid_guide_bolder_and_a_rash_one_more_careful(factor, sign):
+@pytest.mark.parametrize("lesson", [COSTS, SEARCHES], ids=lambda lesson: lesson.name)
+@pytest.mark.parametrize(("factor", "sign"), [(0.75, -1), (1.8, 1)])
+def test_practice_makes_a_timid_guide_bolder_and_a_rash_one_more_careful(lesson, factor, sign):
     rng = np.random.default_rng(0)
     drill = drill_on(office().planner(guide="none").search_map, rng, 40, [(0, 0, 0)])
-    features, visits = drill.tiles[0], workspace_for(drill.regions).visits
-    ease = np.ones((8, 40, 40), np.float32) if factor == 1 else Formula().predict(features.tile)
-    gradient = sum(ease_gradient(drill, features, factor * ease, visits, rng) for _ in range(10))
-    assert np.sign((gradient * ease).sum()) == sign
+    tile, visits = drill.tiles[0], workspace_for(drill.regions).visits
+    rates = factor * Formula().rates(tile.features.tile, tile.facts, tile.graph.slot)
+    gradient = sum(rate_gradient(lesson, (drill, tile), rates, visits, rng) for _ in range(10))
+    assert np.sign((gradient * rates).sum()) == sign
 
 
-def test_tuning_starts_from_the_shipped_guide():
-    tile = torch.rand(1, 8, 40, 40)
-    wanted = (
-        tune._shipped().network.guide.scaled(GENERIC_SCALE).eval()(tile)[0].detach().clamp(0, 1)
-    )
-    np.testing.assert_allclose(Guide("attention_unet").predict(tile[0].numpy()), wanted, atol=1e-4)
+def test_the_labels_are_straight_over_open_ground_and_near_the_planners_costs():
+    open_ground = Planner(room(20, 12), guide="none").search_map
+    best = best_routes(open_ground, (4.0, 4.0))
+    straight = np.hypot(*(open_ground.regions.centre - 4).T)
+    assert (best.to_go >= straight - 0.01).all()
+    assert np.mean(best.to_go[1:] / straight[1:]) < 1.02  # in eight directions it is 1.055
+
+    planner = office().planner(guide="none")
+    goal, *starts = free_sites(planner.search_map.regions, np.random.default_rng(0), 30)
+    to_go = best_routes(planner.search_map, goal).to_go * planner.grid.resolution
+    ratios = [
+        to_go[region_at(planner.search_map.regions, *start)]
+        / planner.plan(*planner.grid.to_metres(np.array([start, goal]))).cost
+        for start in starts
+    ]
+    assert np.median(ratios) == pytest.approx(1, abs=0.02)
+
+
+def test_tuning_starts_from_the_shipped_guide(tmp_path):
+    file = write_guide(scaled(tune.shipped_guide(), GENERIC_SCALE), 40, tmp_path / "start.onnx")
+    wanted, shipped = (Guide(name).rates(*rater_inputs()) for name in (str(file), "attention_unet"))
+    np.testing.assert_allclose(shipped, wanted, rtol=1e-4)
 
 
 def test_a_scaled_guide_searches_as_a_higher_weight_does(tmp_path):
-    plain = write_guide(hand_set(), 40, tmp_path / "plain.onnx")
-    overstating = write_guide(hand_set().scaled(1.16), 40, tmp_path / "scaled.onnx")
+    plain = write_guide(FormulaGuide(), 40, tmp_path / "plain.onnx")
+    overstating = write_guide(scaled(FormulaGuide(), 1.2), 40, tmp_path / "scaled.onnx")
     ends = (-13, -8), (13, 8)
-    modest, weighted, scaled = (
+    modest, weighted, bold = (
         Planner(GridMap.load(OFFICE), guide=guide, guide_weight=weight).plan(*ends).stats
-        for guide, weight in ((plain, 1), (plain, 1.16), (overstating, 1))
+        for guide, weight in ((plain, 0.9), (plain, 1.08), (overstating, 0.9))
     )
-    assert scaled.route_expansions == pytest.approx(weighted.route_expansions, rel=0.05)
-    assert scaled.route_expansions < 0.8 * modest.route_expansions
+    assert bold.route_expansions == pytest.approx(weighted.route_expansions, rel=0.05)
+    assert bold.route_expansions < 0.8 * modest.route_expansions
 
 
 def test_a_guide_that_is_no_better_is_said_not_to_help(tmp_path):
@@ -78,9 +97,8 @@ def test_a_tuned_guide_is_compared_and_stays_safe_on_another_map(tmp_path, capsy
     assert main(["tune", str(OFFICE), "-o", str(file), "--steps", "10"]) == 0
     verdict = compare(office(), file).verdict()
     assert verdict in capsys.readouterr().out
-    tile = np.random.default_rng(0).random((8, 40, 40), np.float32)
-    tuned, generic = (Guide(name).predict(tile).ravel() for name in (str(file), "attention_unet"))
-    assert 0.5 < np.corrcoef(tuned, generic)[0, 1] < 0.9999  # it has learned, not only been scaled
+    tuned, generic = (Guide(name).rates(*rater_inputs()) for name in (str(file), "attention_unet"))
+    assert 1e-3 < np.std(tuned / generic) < 0.2  # it has learned, not only been scaled
     assert [f.name for f in tmp_path.iterdir()] == ["site.onnx"]
     other = room(20, 12, (10, 0, 10.1, 9))
     planner = Planner(other, guide=file)

@@ -8,7 +8,8 @@ import pytest
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.errors import GuideError, NoPath
 from gridplan_ros.guide.model import FOR_VEHICLES
-from gridplan_ros.lattice import channels
+from gridplan_ros.lattice import channels, search
+from gridplan_ros.lattice.attempts import Attempts
 from gridplan_ros.lattice.channels import CHANNELS, FULL, Square
 from gridplan_ros.lattice.edges import EDGES
 from gridplan_ros.lattice.learned import LearnedRater, metadata
@@ -95,7 +96,23 @@ def test_no_output_makes_a_path_unsafe_or_loses_one(tmp_path, kind, size):
         planner.plan(*TRIPS[2])
 
 
-def test_a_file_of_zeros_and_a_round_robots_guide_are_the_formula(tmp_path):
+def test_a_network_gets_a_second_search_only_after_a_gross_detour(tmp_path, monkeypatch):
+    calls, again = [], Attempts.again
+    monkeypatch.setattr(Attempts, "again", lambda *given: calls.append(1) or again(*given))
+    zeros = vehicle_guide(tmp_path / "zeros.onnx", np.zeros((1, EDGES, 40, 40)))
+
+    def second_searches(guide, trip):
+        calls.clear()
+        Planner(rooms(), **TUGGER, guide=guide).plan(*trip)
+        return len(calls)
+
+    turning_round = (7.0, 2.0, 1.57), (7.0, 1.5, -1.57)
+    assert [second_searches(guide, TRIPS[0]) for guide in ("formula", zeros)] == [1, 0]
+    assert second_searches(zeros, turning_round) == 1
+
+
+def test_a_file_of_zeros_and_a_round_robots_guide_are_the_formula(tmp_path, monkeypatch):
+    monkeypatch.setattr(search, "NETWORKS_DETOUR", search.DETOUR)
     zeros = vehicle_guide(tmp_path / "zeros.onnx", np.zeros((1, EDGES, 40, 40)))
     round_robots = constant_guide(tmp_path / "round.onnx", np.ones((1, 8, 40, 40)))
     expected = Planner(rooms(), **TUGGER, guide="formula").plan(*TRIPS[0])

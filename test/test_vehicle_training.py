@@ -17,7 +17,7 @@ torch = pytest.importorskip("torch")
 
 from gridplan_training.catalogue import Workspace, named  # noqa: E402
 from gridplan_training.vehicles import tune  # noqa: E402
-from gridplan_training.vehicles.experiments import wary_loss  # noqa: E402
+from gridplan_training.vehicles.experiments import reach_loss  # noqa: E402
 from gridplan_training.vehicles.labels import sample_of, world_sample  # noqa: E402
 from gridplan_training.vehicles.networks import ByTile  # noqa: E402
 from gridplan_training.vehicles.symmetry import in_form  # noqa: E402
@@ -97,7 +97,7 @@ def test_a_shipped_network_knows_the_cost_to_go_better_than_any_constant(unseen_
         return torch.from_numpy(np.log([rater.factors(square) for square in levels]))
 
     def error(logs):
-        return np.mean([wary_loss(Spreading(logs)(x), truth) for x, truth in unseen_worlds])
+        return np.mean([reach_loss(Spreading(logs)(x), truth) for x, truth in unseen_worlds])
 
     constants = [error(lambda _, c=c: torch.full((1, 40, 64, 64), c)) for c in np.arange(-2, 9) / 4]
     assert error(ByTile(shipped, rater.size)) < 0.7 * min(constants)
@@ -139,7 +139,8 @@ def test_a_gain_is_against_the_controls_at_the_same_cost():
         assert gains(score(cost, 100), controls)["expansions"] == pytest.approx(expected)
 
 
-def test_the_loss_does_not_push_an_estimate_that_is_right():
-    estimate = torch.tensor([1.0, 0.4, 0.6], requires_grad=True)
-    wary_loss(estimate, torch.tensor([1.0, 0.5, 0.5])).backward()
-    assert (3 * estimate.grad).tolist() == pytest.approx([0, -4, 1])
+def test_the_loss_spares_what_is_right_and_counts_nodes_out_of_reach_less():
+    estimate = torch.tensor([[[[1.0, 0.5, 0.4, 0.6, 0.9]]]], requires_grad=True)
+    reach_loss(estimate, torch.tensor([[[[1.0, 0.5, 0.5, 0.5, 1.0]]]])).backward()
+    pushes = estimate.grad.flatten()
+    assert (pushes / pushes.max()).tolist() == pytest.approx([0, 0, -1, 1, -0.1])

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-import torch
 from torch import nn
 
 from gridplan_ros.errors import GridplanError
@@ -63,9 +62,7 @@ class Workspace:
         predictor = run.fit()
         file = run.folder / "model.onnx"
         if experiment in guides.EXPERIMENTS:
-            guides.practise_on_worlds(run, self.quick)
-            guides.export_guide(run, file)
-            torch.save(run.method.network.state_dict(), run.folder / "weights.pt")
+            guides.finish(run, file, self.quick)
         elif experiment in vehicles.EXPERIMENTS:
             vehicles.export_run(run, file)
         else:

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,17 +19,29 @@ TOLERANCE = 1e-3
 
 def export(predictor: nn.Module, examples: Tensor, file: Path, metadata: dict[str, str]) -> None:
     """Write `file` for batches of one, if ONNX Runtime agrees with torch on all the examples."""
-    examples = examples.contiguous()
+    batches = [{"tile": example} for example in examples.contiguous().split(1)]
+    export_with_rows(predictor, batches, (), file, metadata)
+
+
+def export_with_rows(
+    predictor: nn.Module,
+    examples: Sequence[dict[str, Tensor]],
+    by_row: Sequence[str],
+    file: Path,
+    metadata: dict[str, str],
+) -> None:
+    """`export` for several inputs. Those `by_row`, and then the output, may have any length."""
     traced = io.BytesIO()
     with warnings.catch_warnings():
         # The newer exporter writes the source's paths into the file, and needs another package.
         warnings.simplefilter("ignore", DeprecationWarning)
         torch.onnx.export(
             predictor,
-            (examples[:1],),
+            tuple(examples[0].values()),
             traced,  # type: ignore[arg-type]
-            input_names=["tile"],
+            input_names=list(examples[0]),
             output_names=["p"],
+            dynamic_axes={name: {0: "rows"} for name in (*by_row, "p") if by_row},
             opset_version=17,
             dynamo=False,
         )
@@ -36,10 +49,12 @@ def export(predictor: nn.Module, examples: Tensor, file: Path, metadata: dict[st
     onnx.helper.set_model_props(model, metadata)
     data = model.SerializeToString()
     session = cpu_session(data)
-    exported = np.concatenate([session.run(None, {"tile": x[None].numpy()})[0] for x in examples])
-    with torch.no_grad():
-        difference = np.abs(exported - predictor(examples).numpy()).max()
-    if not difference < TOLERANCE:
-        raise GuideError(f"{file} was not written: ONNX and torch differ by {difference:.2g}")
+    for example in examples:
+        used = {one.name: example[one.name].numpy() for one in session.get_inputs()}
+        with torch.no_grad():
+            wanted = predictor(*example.values()).numpy()
+        difference = np.abs(session.run(None, used)[0] - wanted).max()
+        if not difference < TOLERANCE:
+            raise GuideError(f"{file} was not written: ONNX and torch differ by {difference:.2g}")
     with replacing(file) as partial:
         partial.write_bytes(data)

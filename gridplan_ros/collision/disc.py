@@ -15,6 +15,7 @@ from gridplan_ros.collision.segments import (
     MARGIN,
     NEVER,
     between,
+    cell_centre,
     cells_around,
     cost_at,
     distance,
@@ -136,7 +137,7 @@ def is_tight(costmap: Costmap, disc: DiscInCells, point: Point) -> bool:
     """Whether the body does not fit at a point, or on the way from there to its cell's centre."""
     if cost_at(costmap.cost, point) >= costmap.blocked:
         return True
-    centre = int(point[0]) + 0.5, int(point[1]) + 0.5
+    centre = cell_centre(point)
     if walk(costmap, point, centre, MARGIN, costmap.blocked)[0] < np.inf:
         return False
     return not _keeps_gap(costmap, point, centre, disc.radius - OVERLAP + HAIR)

@@ -112,8 +112,9 @@ def over_sites(scores: Sequence[GuideScore]) -> GuideScore:
 def gain_at_equal_cost(score: GuideScore, controls: Sequence[GuideScore]) -> float:
     """How many times more regions the controls expand at best, for a mean cost that is no higher.
 
-    A cheaper and a costlier control may be blended, on a logarithmic scale. If all are costlier,
-    the cheapest one counts. Each of these rules favours the controls.
+    A cheaper and a costlier control may be blended, on a logarithmic scale. A blend of distant
+    weights is worse than a weight between them, so give close ones. If all controls are costlier,
+    the cheapest one counts.
     """
     cost = max(score.cost_mean, min(control.cost_mean for control in controls))
     cheaper = [control for control in controls if control.cost_mean <= cost]

@@ -10,7 +10,7 @@ from gridplan_ros.evaluation.records import text_table
 from gridplan_ros.evaluation.workloads import LONG, site_queries
 
 FRESH_QUERIES = 200
-FORMULA_WEIGHTS = (0.9, 1.0, 1.05, 1.1, 1.2, 1.4)
+FORMULA_WEIGHTS = (0.95, 0.975, 1.0, 1.025, 1.05, 1.075, 1.1, 1.15, 1.2, 1.4)
 WORTHWHILE = 1.05  # times fewer expansions than the generic guide
 MOST_COST_RISE = 0.002  # of the mean cost ratio
 EXPLANATION = "Each cost is divided by the unguided path's. The times are on an unchanged map."

@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 from gridplan_ros.costmap.regions import BLOCK
 from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.geometry import Point
-from gridplan_ros.guide.features import TileFeatures, patch_of, tile_features
-from gridplan_ros.guide.heuristic import Heuristic, excess_planes
+from gridplan_ros.guide.features import TileFeatures, patch_of
+from gridplan_ros.guide.heuristic import Heuristic, Leads, leads_of
+from gridplan_ros.guide.patches import PatchGraph, patch_graph
+from gridplan_ros.guide.steps import step_facts
+from gridplan_ros.guide.survey import tile_features
 from gridplan_ros.guide.tile import Window, window_over
-from gridplan_ros.guide.wavefront import PatchGraph, patch_graph, wavefront
+from gridplan_ros.guide.wavefront import wavefront
 from gridplan_ros.limits import Limit
 from gridplan_ros.recent import Recent
 
@@ -49,13 +52,16 @@ class StepRater(Protocol):
 
     size: int  # of its tile
 
-    def predict(self, tile: NDArray[np.float32]) -> NDArray[np.float32]:
-        """The ease of each of the eight steps out of each tile cell, from 0 to 1."""
+    def rates(
+        self, tile: NDArray[np.float32], facts: NDArray[np.float32], slots: NDArray[np.int64]
+    ) -> NDArray[np.float32]:
+        """Each arc's cost per length, finite and above 0. Facts are by step, and slots by arc."""
 
 
 class _RatedTile(NamedTuple):
     features: TileFeatures
     graph: PatchGraph
+    rates: NDArray[np.float32]
 
 
 class TileCostToGo:
@@ -67,7 +73,7 @@ class TileCostToGo:
     def __init__(self, rater: StepRater) -> None:
         self._rater = rater
         self._tiles: Recent[_RatedTile] = Recent(KEPT)
-        self._excesses: Recent[NDArray[np.float32]] = Recent(KEPT)
+        self._leads: Recent[Leads] = Recent(KEPT)
 
     def heuristic(
         self, search_map: SearchMap, start: Point, goal: Point, limit: Limit
@@ -77,23 +83,23 @@ class TileCostToGo:
         trust = trust_in(window, start, goal)
         if not trust:
             return None
-        features, graph = self._rated(search_map, window)
-        patch = patch_of(features, search_map.regions, goal)
-        key = search_map.version, window, patch
-        excess = self._excesses.get(key)
-        if excess is None:
-            excess = excess_planes(graph.place, wavefront(graph, patch), window.scale * BLOCK)
-            self._excesses.put(key, excess)
-        return Heuristic(weight=trust, window=window, layers=features.layers, excess=excess)
+        features, graph, rates = self._rated(search_map, window)
+        key = search_map.version, window, goal
+        leads = self._leads.get(key)
+        if leads is None:
+            wave = wavefront(graph, rates, patch_of(features, search_map.regions, goal))
+            leads = leads_of(graph, wave, window, goal)
+            self._leads.put(key, leads)
+        return Heuristic(weight=trust, window=window, layers=features.layers, leads=leads)
 
     def heat(
         self, search_map: SearchMap, start: Point, goal: Point
     ) -> tuple[Window, NDArray[np.float64]]:
         """Where the tile lies, and from 0 to 1 how near to the best route each cell seems."""
         window = self._window(search_map, goal)
-        features, graph = self._rated(search_map, window)
+        features, graph, rates = self._rated(search_map, window)
         ends = (patch_of(features, search_map.regions, point) for point in (start, goal))
-        through_patch = np.add(*(wavefront(graph, end).cost for end in ends))
+        through_patch = np.add(*(wavefront(graph, rates, end).cost for end in ends))
         through_cell = through_patch.reshape(window.size, window.size, -1).min(2)
         best = through_cell.min()
         return window, np.exp((best - through_cell) / (DETOUR_SCALE * best + 0.5))
@@ -111,7 +117,8 @@ class TileCostToGo:
         features = tile_features(
             search_map, window, known.features if known and is_earlier else None
         )
-        ease = self._rater.predict(features.tile)
-        rated = _RatedTile(features, patch_graph(features.patches, features.tile, ease))
+        graph = patch_graph(features.patches)
+        facts = step_facts(features, graph, search_map.regions)
+        rated = _RatedTile(features, graph, self._rater.rates(features.tile, facts, graph.slot))
         self._tiles.put(key, rated)
         return rated

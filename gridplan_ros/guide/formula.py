@@ -1,37 +1,53 @@
 """The guide with no network. The learned guides correct it, and are measured against it."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.frontier import STEPS
-from gridplan_ros.guide.tile import EASE, LANES
-from gridplan_ros.guide.wavefront import LEAST_EASE
+from gridplan_ros.guide.steps import FACTS
+from gridplan_ros.guide.wavefront import bounded
 
-# These were chosen for the fewest expansions at equal cost. They also leave the formula unbiased.
-BROKEN_LANES = 0.2  # the extra cost of a cell from which no lane runs on
-MEAN_COST_POWER = 0.75  # under 1, because paths keep to a cell's cheaper part
-LEAST_CELL_EASE = 0.33
-
-
-def cell_costs(tiles: Any, library: Any) -> Any:
-    """The cost per length in each cell of a batch of tiles. `library` is numpy or torch."""
-    lanes = library.maximum(tiles[:, LANES[0]], tiles[:, LANES[1]])
-    ease = tiles[:, EASE].clip(min=LEAST_CELL_EASE)
-    return (1 + BROKEN_LANES * (1 - lanes)) / ease**MEAN_COST_POWER
+# A step's rate is BASE_RATE plus its facts times these. `training/guides/fit_formula.py` fits them.
+BASE_RATE = 0.981
+_TERMS = {
+    "length": 0.058,
+    "shortcut": -1.269,
+    "diagonal": 0.117,
+    "scale": 0.038,
+    "from_area": 0.039,
+    "from_room": -0.025,
+    "from_extra": 0.128,
+    "from_mean_extra": -0.006,
+    "to_area": 0.039,
+    "to_room": -0.025,
+    "to_extra": 0.128,
+    "to_mean_extra": -0.006,
+    "detour": 0.445,
+    "near_gate_extra": 0.278,
+    "far_gate_extra": 0.278,
+    "gate_width": 0.050,
+    "gate_crossings": -0.084,
+    "between_extra": -0.080,
+    "between_room": -0.094,
+    "other_detour": -0.238,
+    "other_gate_extra": -0.042,
+    "other_gate_width": -0.108,
+    "line_0_extra": 0.069,
+    "line_1_extra": 0.086,
+    "line_2_extra": 0.006,
+    "line_3_extra": 0.086,
+    "line_4_extra": 0.069,
+    "line_walls": 0.049,
+}
+COEFFICIENTS = np.array([_TERMS[fact] for fact in FACTS], np.float32)
 
 
 class Formula:
-    """Rates steps as a `Guide` does. A step costs the mean of its two cells' costs."""
+    """Rates arcs as a `Guide` does."""
 
     size = 40
 
-    def predict(self, tile: NDArray[np.float32]) -> NDArray[np.float32]:
-        """The ease by [step, row, column]."""
-        costs = cell_costs(tile[None], np)[0]
-        rows, columns = costs.shape
-        framed = np.zeros((rows + 2, columns + 2), np.float32)
-        framed[1:-1, 1:-1] = costs
-        beyond = np.stack([framed[1 + dy :, 1 + dx :][:rows, :columns] for dx, dy in STEPS])
-        return np.asarray(2 / (costs + beyond) - LEAST_EASE, np.float32)
+    def rates(
+        self, tile: NDArray[np.float32], facts: NDArray[np.float32], slots: NDArray[np.int64]
+    ) -> NDArray[np.float32]:
+        """See `StepRater`."""
+        return np.repeat(bounded(facts @ COEFFICIENTS + np.float32(BASE_RATE)), 2)

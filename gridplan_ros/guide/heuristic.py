@@ -6,27 +6,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.costmap.regions import BLOCK
+from gridplan_ros.frontier import octile
 from gridplan_ros.geometry import Point
 from gridplan_ros.guide.features import patch_at
+from gridplan_ros.guide.patches import PatchGraph, arcs_from, end_of
 from gridplan_ros.guide.tile import Window
-from gridplan_ros.guide.wavefront import LAYERS, Wavefront, patch_distance
+from gridplan_ros.guide.wavefront import Wavefront
 from gridplan_ros.jit import inlined, kernel
 
-CONSTANT, PER_X, PER_Y = range(3)  # the terms of a plane
+
+class Leads(NamedTuple):
+    """A patch's *leads* are its neighbours that are nearer to the goal. All is in grid cells.
+
+    From a place in the patch, the cost-to-go is the least, over its leads, of the distance to the
+    lead and the cost beyond that.
+    """
+
+    first: NDArray[np.int32]  # by patch: its leads are rows[first[patch]:first[patch + 1]]
+    rows: NDArray[np.float32]  # x, y and the cost beyond
 
 
 class Heuristic(NamedTuple):
     """The search's priority is g + max(distance_weight * distance, weight * cost-to-go).
 
-    The cost-to-go is `by_region` if that is not empty. Otherwise it is the distance plus an
-    *excess*, which within each patch is a plane over x and y from the window's corner.
+    The cost-to-go is `by_region` if that is not empty. Otherwise it comes from `leads`.
     """
 
     distance_weight: float = 1.0
     weight: float = 0.0
     window: Window = Window(0, 0, 1, 1)
     layers: NDArray[np.uint64] = np.zeros((1, 1), np.uint64)  # as in TileFeatures
-    excess: NDArray[np.float32] = np.zeros((LAYERS, 3), np.float32)  # [patch, term]
+    leads: Leads = Leads(np.zeros(1, np.int32), np.zeros((0, 3), np.float32))
     by_region: NDArray[np.float64] = np.zeros(0)
 
 
@@ -44,31 +54,51 @@ def estimate(
     if len(heuristic.by_region):
         return max(plain, heuristic.weight * float(heuristic.by_region[region]))
     window = heuristic.window
-    x = place[0] - window.x * BLOCK
-    y = place[1] - window.y * BLOCK
-    patch = patch_at(window, heuristic.layers, int(x) // BLOCK, int(y) // BLOCK, rank)
-    plane = heuristic.excess[np.uint64(patch)]
-    excess = max(float(plane[CONSTANT] + plane[PER_X] * x + plane[PER_Y] * y), 0.0)
-    return max(plain, heuristic.weight * (distance + excess))
+    x, y = place
+    column, row = int(x) // BLOCK - window.x, int(y) // BLOCK - window.y
+    patch = patch_at(window, heuristic.layers, column, row, rank)
+    first, rows = heuristic.leads
+    least = np.inf
+    for k in range(np.uint64(first[np.uint64(patch)]), np.uint64(first[np.uint64(patch + 1)])):
+        least = min(least, rows[k, 2] + octile(x - rows[k, 0], y - rows[k, 1]))
+    return max(plain, heuristic.weight * least)
+
+
+def leads_of(graph: PatchGraph, wave: Wavefront, window: Window, goal: Point) -> Leads:
+    """For a wavefront from the goal's patch. In that patch's place stands the goal itself."""
+    return Leads(*_leads(graph, wave, window, goal))
 
 
 @kernel
-def excess_planes(
-    place: NDArray[np.float32], wave: Wavefront, tile_cell: int
-) -> NDArray[np.float32]:
-    """`Heuristic.excess`, for a tile whose cells are `tile_cell` grid cells wide."""
-    # The excess over the straight way varies little inside a patch. It slopes towards the next
-    # patch on the way, or a route that bends back would flood each one.
-    planes = np.zeros((len(place), 3), np.float32)
-    goal = wave.order[0]
-    for patch in wave.order[1:]:
-        onward = wave.came_from[patch]
-        here = wave.cost[patch] - patch_distance(place, patch, goal)
-        there = wave.cost[onward] - patch_distance(place, onward, goal)
-        x, y = place[patch, 0], place[patch, 1]
-        dx, dy = place[onward, 0] - x, place[onward, 1] - y
-        slope = (there - here) / (dx * dx + dy * dy + 1e-6)
-        planes[patch, CONSTANT] = tile_cell * (here - slope * (dx * x + dy * y))
-        planes[patch, PER_X] = slope * dx
-        planes[patch, PER_Y] = slope * dy
-    return planes
+def _leads(
+    graph: PatchGraph, wave: Wavefront, window: Window, goal: Point
+) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+    first = np.zeros(len(graph.place) + 1, np.int32)
+    rows = np.empty((len(graph.length) + 1, 3), np.float32)  # a step leads one way at most
+    tile_cell = window.scale * BLOCK
+    goal_patch = wave.order[0]
+    count = 0
+    for patch in range(len(graph.place)):
+        here = np.uint64(patch)
+        if patch == goal_patch:
+            rows[count, 0], rows[count, 1], rows[count, 2] = goal[0], goal[1], 0
+            count += 1
+        for k in arcs_from(graph, here):
+            arc = graph.arcs[k]
+            lead = end_of(graph, arc)
+            if wave.cost[lead] < wave.cost[here] or _came_from(wave, here, lead):
+                x = window.x * BLOCK + graph.place[lead, 0] * tile_cell
+                y = window.y * BLOCK + graph.place[lead, 1] * tile_cell
+                rows[count, 0], rows[count, 1] = goal if np.int64(lead) == goal_patch else (x, y)
+                # The patch's own place keeps its cost, unless that beats the straight way.
+                beyond = max(wave.cost[here] - graph.length[np.uint64(arc >> 1)], wave.cost[lead])
+                rows[count, 2] = beyond * tile_cell
+                count += 1
+        first[patch + 1] = count
+    return first, rows[:count]
+
+
+@inlined
+def _came_from(wave: Wavefront, patch: np.uint64, lead: np.uint64) -> bool:
+    """This gives a patch a lead even if the step to it is too short to change the cost."""
+    return bool(wave.cost[patch] < np.inf and wave.came_from[patch] == np.int64(lead))

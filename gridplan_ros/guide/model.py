@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -11,26 +12,26 @@ from numpy.typing import NDArray
 
 from gridplan_ros.errors import GuideError
 from gridplan_ros.frontier import STEPS
-from gridplan_ros.guide.tile import CHANNELS
-from gridplan_ros.jit import kernel
+from gridplan_ros.guide.steps import FACTS
+from gridplan_ros.guide.tile import CHANNELS, rates_of
+from gridplan_ros.guide.wavefront import bounded
 
 FORMAT_KEY = "gridplan_format"
-FORMAT = 1
+BY_CELL = "1"  # the formats of a round robot's guide
+BY_STEP = "2"
 VEHICLE_FORMAT = "vehicle-1"
 TILE_SIZES = (40, 64)
+TRIAL_STEPS = 3  # a file is run once as it is opened, so that a wrong one fails then
 MAX_BYTES = 500_000_000
 _PACKAGE = Path(__file__).parents[1]
 SHIPPED = {file.stem: file for file in sorted(_PACKAGE.glob("guide/models/*.onnx"))}
 FOR_VEHICLES = {file.stem: file for file in sorted(_PACKAGE.glob("lattice/models/*.onnx"))}
 
 
-def metadata(tile_size: int) -> dict[str, str]:
+def metadata(tile_size: int, file_format: str = BY_STEP) -> dict[str, str]:
     """What a guide file must state about itself."""
-    return {
-        FORMAT_KEY: str(FORMAT),
-        "tile_size": str(tile_size),
-        "inputs": ",".join(CHANNELS),
-    }
+    stated = {FORMAT_KEY: file_format, "tile_size": str(tile_size), "inputs": ",".join(CHANNELS)}
+    return stated | {"facts": ",".join(FACTS)} if file_format == BY_STEP else stated
 
 
 def cpu_session(model: Path | bytes) -> onnxruntime.InferenceSession:
@@ -58,7 +59,7 @@ def refusing(name: str) -> Iterator[None]:
 
 
 class GuideFile:
-    """An open ONNX file of either format, by its path or a shipped one's name."""
+    """An open ONNX file of any format, by its path or a shipped one's name."""
 
     def __init__(self, name: str) -> None:
         shipped = SHIPPED | FOR_VEHICLES
@@ -68,7 +69,7 @@ class GuideFile:
         if file.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is larger than {MAX_BYTES // 1_000_000} MB")
         self._session = _shared_session(file.resolve(), file.stat().st_mtime_ns)
-        self._input = self._session.get_inputs()[0].name
+        self._inputs = [one.name for one in self._session.get_inputs()]
         self._stated = self._session.get_modelmeta().custom_metadata_map
         self.format = self._stated.get(FORMAT_KEY)
 
@@ -84,35 +85,44 @@ class GuideFile:
 
     def run(self, tile: NDArray[np.float32]) -> NDArray[np.float32]:
         """The output for a batch of this one tile."""
-        return np.asarray(self._session.run(None, {self._input: tile[None]})[0], np.float32)
+        return self.run_on(**{self._inputs[0]: tile[None]})
+
+    def run_on(self, **inputs: NDArray[Any]) -> NDArray[np.float32]:
+        """The output for those of these inputs that the file has."""
+        wanted = {name: array for name, array in inputs.items() if name in self._inputs}
+        return np.asarray(self._session.run(None, wanted)[0], np.float32)
 
 
 class Guide:
-    """A network that gives the ease of each of the 8 steps out of each tile cell."""
+    """A round robot's network. It is a `StepRater`."""
 
     def __init__(self, name: str) -> None:
+        self._name = name
         with refusing(name):
             self._file = GuideFile(name)
             if self._file.format == VEHICLE_FORMAT:
                 raise ValueError(
                     "it is for a vehicle, and this robot has no footprint or turning radius"
                 )
-            self.size = self._file.checked_size(metadata)
-            self.predict(np.zeros((len(CHANNELS), self.size, self.size), np.float32))
+            file_format = BY_CELL if self._file.format == BY_CELL else BY_STEP
+            self.size = self._file.checked_size(partial(metadata, file_format=file_format))
+        tile = np.zeros((len(CHANNELS), self.size, self.size), np.float32)
+        facts = np.zeros((TRIAL_STEPS, len(FACTS)), np.float32)
+        self.rates(tile, facts, np.zeros(2 * TRIAL_STEPS, np.int64))
 
-    def predict(self, tile: NDArray[np.float32]) -> NDArray[np.float32]:
-        """The ease by [step, row, column], clamped to 0 to 1 with NaN as 0."""
-        output = self._file.run(tile)
-        if output.shape != (1, len(STEPS), self.size, self.size):
-            raise GuideError(
-                f"the guide's output is {output.shape}, not {len(STEPS)} steps for each tile cell"
-            )
-        return _clamped(output.ravel()).reshape(output.shape[1:])
+    def rates(
+        self, tile: NDArray[np.float32], facts: NDArray[np.float32], slots: NDArray[np.int64]
+    ) -> NDArray[np.float32]:
+        """See `StepRater`."""
+        with refusing(self._name):
+            if self._file.format == BY_CELL:
+                ease = _shaped(self._file.run(tile), (1, len(STEPS), self.size, self.size))
+                return rates_of(ease[0], tile).take(slots)
+            rates = self._file.run_on(tile=tile[None], facts=facts, slots=slots.reshape(-1, 2))
+            return bounded(_shaped(rates, (len(facts), 2)).ravel())
 
 
-@kernel
-def _clamped(values: NDArray[np.float32]) -> NDArray[np.float32]:
-    clamped = np.empty_like(values)
-    for k in range(len(values)):
-        clamped[k] = min(values[k], np.float32(1)) if values[k] > 0 else np.float32(0)
-    return clamped
+def _shaped(output: NDArray[np.float32], shape: tuple[int, ...]) -> NDArray[np.float32]:
+    if output.shape != shape:
+        raise ValueError(f"its output is {output.shape}, not {shape}")
+    return output

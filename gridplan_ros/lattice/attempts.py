@@ -168,7 +168,7 @@ class Attempts:
         """After `run` found a track, one more round between the same joins, in another order."""
         self.lattice_map = lattice_map
         self.weights = weights
-        meeting = self._verdict(rounds=1).meeting
+        meeting = (self._round(0) or Verdict()).meeting
         return None if meeting is None else self._track(meeting)
 
     def _breaks_out(self, end: int, efforts: Iterator[Effort]) -> bool:

@@ -4,7 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.errors import GuideError
-from gridplan_ros.guide.model import FORMAT, FORMAT_KEY, VEHICLE_FORMAT, Guide, GuideFile, refusing
+from gridplan_ros.guide.model import (
+    BY_CELL,
+    BY_STEP,
+    FORMAT_KEY,
+    VEHICLE_FORMAT,
+    Guide,
+    GuideFile,
+    refusing,
+)
 from gridplan_ros.lattice.channels import CHANNELS, FULL, GROUPS
 from gridplan_ros.lattice.edges import EDGES
 
@@ -40,7 +48,7 @@ def rater_named(name: str) -> LearnedRater | None:
     """None for a sound guide of a round robot's, which leaves a vehicle with the formula."""
     with refusing(name):
         file = GuideFile(name)
-        if file.format != str(FORMAT):
+        if file.format not in (BY_CELL, BY_STEP):
             return LearnedRater(file)
     Guide(name)
     return None

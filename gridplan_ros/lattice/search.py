@@ -65,6 +65,7 @@ FINER_ROUNDS = 1  # on the finer lattice, when the usual one has no path
 # The usual rates shun tight passages, where a search may stall. So a track that costs more than
 # DETOUR times the disc's path gets a second search, of one round, with rates that hardly do.
 DETOUR = 1.1
+NETWORKS_DETOUR = 2.0  # a network knows those passages, so this only guards against a bad one
 HOPEFUL = RateFormula(few_lanes=0.1, no_lane=2.0)
 HOPEFUL_WEIGHT = 0.9  # times the usual one
 HOPEFUL_WITHIN = 50_000  # expansions of the wavefront; a query that took more is not searched again
@@ -272,9 +273,10 @@ class LatticeSearch:
         priced = partial(price, space.costmap, steering, gears=NO_GEARS)
         best = smoothed(space, steering, track, trip.free_yaws, request.watch.limit)
         stats.smooth_ms += request.watch.lap_ms()
-        is_detour = priced(best) > DETOUR * attempts.disc_path.costs[-1] + _turning(steering)
+        lattice = attempts.lattice_map.lattice
+        detour = DETOUR if lattice.rater is None else NETWORKS_DETOUR
+        is_detour = priced(best) > detour * attempts.disc_path.costs[-1] + _turning(steering)
         if is_detour and 0 < stats.wavefront_expansions < HOPEFUL_WITHIN:
-            lattice = attempts.lattice_map.lattice
             hopeful = self._hopeful.get(lattice) or lattice.rated_by(HOPEFUL)
             self._hopeful.put(lattice, hopeful)
             weights = self._weights._replace(wavefront=HOPEFUL_WEIGHT * self._weights.wavefront)
@@ -293,7 +295,7 @@ class LatticeSearch:
         is_large = len(search_map.regions.mask) > GUIDED_REGIONS
         cost_to_go = self._cost_to_go if is_large else None
         with self._disc_workspaces.borrow(search_map.regions) as workspace:
-            centres, _ = CellSearch(
+            points, _ = CellSearch(
                 search_map,
                 (source, target),
                 self._parameters,
@@ -302,7 +304,6 @@ class LatticeSearch:
                 stats,
                 watch,
             ).run()
-        points = np.concatenate([[source], centres, [target]])
         corners = smooth(search_map.costmap, POINT, points, watch.limit)
         stats.smooth_ms += watch.lap_ms()
         return DiscPath(corners, running_cost(search_map.costmap, corners))

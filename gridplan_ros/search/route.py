@@ -120,7 +120,7 @@ def _search(
             heap = doubled(heap)
         block = block_at(regions.stride, *here)
         for dx, dy in STEPS:
-            reached = _cells_reached(regions, block, regions.mask[region], dx, dy)
+            reached = cells_reached(regions, block, regions.mask[region], dx, dy)
             beside = block + dy * regions.stride + dx
             for other in regions_in(regions, beside):
                 if not regions.mask[other] & reached or visits.stamp[other] == closed:
@@ -151,7 +151,7 @@ def _open(visits: Visits, region: int, parent: int, g: float) -> None:
 
 
 @inlined
-def _cells_reached(regions: Regions, block: int, cells: np.uint64, dx: int, dy: int) -> np.uint64:
+def cells_reached(regions: Regions, block: int, cells: np.uint64, dx: int, dy: int) -> np.uint64:
     """The cells of the block at (dx, dy) that one step from `cells` can reach."""
     reached = stepped(cells, dx, dy)
     if dx and dy:  # no corner cutting: both cells beside the corner must be free

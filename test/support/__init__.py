@@ -8,13 +8,16 @@ from onnx import TensorProto, helper, numpy_helper
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from gridplan_ros import GridMap
-from gridplan_ros.guide.model import metadata
-from gridplan_ros.guide.tile import CHANNELS
+from gridplan_ros import GridMap, Planner
+from gridplan_ros.guide.model import BY_CELL, metadata
+from gridplan_ros.guide.patches import patch_graph
+from gridplan_ros.guide.steps import step_facts
+from gridplan_ros.guide.survey import tile_features
+from gridplan_ros.guide.tile import CHANNELS, Window
 
 ROOT = Path(__file__).parents[2]
 OFFICE = ROOT / "examples" / "office.yaml"
-STORED = ROOT / "test" / "stored"  # files as release 0.1.0 wrote them
+STORED = ROOT / "test" / "stored"  # files as releases wrote them
 SHARED_MAPS = ROOT.parent / "shared" / "maps"
 POINT_ROBOT = {"robot_radius": 0, "inflation_radius": 0}
 
@@ -54,6 +57,14 @@ def least_costs(weights, cell):
     return dijkstra(graph, False, source).reshape(w.shape)[1:-1, 1:-1]
 
 
+def rater_inputs():
+    """What a guide is shown of the example office."""
+    search_map = Planner(GridMap.load(OFFICE), guide="none").search_map
+    features = tile_features(search_map, Window(0, 0, 3, 40))
+    graph = patch_graph(features.patches)
+    return features.tile, step_facts(features, graph, search_map.regions), graph.slot
+
+
 def constant_guide(file, output, channels=None, **stated):
     """A guide file that gives this output, whatever it is shown."""
     size = output.shape[-1]
@@ -65,8 +76,25 @@ def constant_guide(file, output, channels=None, **stated):
         [helper.make_tensor_value_info("tile", TensorProto.FLOAT, shape)],
         [helper.make_tensor_value_info("p", TensorProto.FLOAT, output.shape)],
     )
+    return _saved(graph, metadata(size, BY_CELL) | stated, file)
+
+
+def constant_step_guide(file, rates, **stated):
+    """A guide file of format 2 that takes each arc's rate from this picture, by its slot."""
+    table = numpy_helper.from_array(rates.astype(np.float32).ravel(), "table")
+    graph = helper.make_graph(
+        [helper.make_node("Gather", ["table", "slots"], ["p"])],
+        "constant",
+        [helper.make_tensor_value_info("slots", TensorProto.INT64, ["rows", 2])],
+        [helper.make_tensor_value_info("p", TensorProto.FLOAT, ["rows", 2])],
+        [table],
+    )
+    return _saved(graph, metadata(rates.shape[-1]) | stated, file)
+
+
+def _saved(graph, stated, file):
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
-    helper.set_model_props(model, metadata(size) | stated)
+    helper.set_model_props(model, stated)
     onnx.save(model, file)
     return str(file)
 

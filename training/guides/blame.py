@@ -11,18 +11,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.collision.segments import distance
 from gridplan_ros.costmap.regions import BLOCK, Regions, block_at, centre_of
 from gridplan_ros.frontier import octile
 from gridplan_ros.guide.features import TileFeatures, patch_of_region
 from gridplan_ros.guide.heuristic import Heuristic, estimate
-from gridplan_ros.guide.wavefront import PatchGraph, Wavefront
 from gridplan_ros.jit import inlined, kernel
 from gridplan_ros.search.workspace import Visits
 
-from .drills import BestRoutes
+from .any_angle import BestRoutes
 
-PRICE_OF_REGRET = 100.0  # a route that costs 1% more is as bad as e times the expansions
-FREE_REGRET = 1.0  # cells at each step, which the search over cells wins back
+PRICE_OF_REGRET = 1200.0  # a route that costs 0.1% more is as bad as 3.3 times the expansions
+FREE_REGRET = 2.0  # cells at each step, which the search over cells wins back
 SHORTEST_TRIP = 4 * BLOCK  # cells, added to a trip's cost where regret is divided by it
 
 
@@ -31,8 +31,6 @@ class Guided(NamedTuple):
 
     regions: Regions
     features: TileFeatures
-    graph: PatchGraph
-    wave: Wavefront
     best: BestRoutes
 
 
@@ -56,7 +54,8 @@ def blame(
             push = _nearness(guided, highest - priority) / expansions
             _reorder(guided, bottleneck, region, push, by_patch)
             continue
-        regret = visits.g[after] + to_go[after] - visits.g[region] - to_go[region] - FREE_REGRET
+        paid = (visits.g[after] - visits.g[region]) * _straightened(guided.regions, region, after)
+        regret = paid + to_go[after] - to_go[region] - FREE_REGRET
         better = int(guided.best.onward[region])
         while regret > 0 and better >= 0:
             g = visits.g[region] + to_go[region] - to_go[better]
@@ -71,6 +70,13 @@ def blame(
             bottleneck = region
         after = region
         on_route = int(visits.parent[region])
+
+
+@inlined
+def _straightened(regions: Regions, region: int, other: int) -> float:
+    """The straight distance between two regions, as a share of the one that the search charges."""
+    a, b = centre_of(regions, region), centre_of(regions, other)
+    return distance(a, b) / (octile(a[0] - b[0], a[1] - b[1]) + 1e-6)
 
 
 @inlined
@@ -92,22 +98,5 @@ def _nearness(guided: Guided, gap: float) -> float:
 def _reorder(
     guided: Guided, sooner: int, later: int, push: float, by_patch: NDArray[np.float64]
 ) -> None:
-    _add(guided, sooner, push, by_patch)
-    _add(guided, later, -push, by_patch)
-
-
-@inlined
-def _add(guided: Guided, region: int, gradient: float, by_patch: NDArray[np.float64]) -> None:
-    """A region's estimate lies between its own patch's and the next one's on the way."""
-    window = guided.features.window
-    place = guided.graph.place
-    patch = patch_of_region(guided.features, guided.regions, region)
-    onward = guided.wave.came_from[patch]
-    x, y = centre_of(guided.regions, region)
-    x = (x / BLOCK - window.x) / window.scale - place[patch, 0]
-    y = (y / BLOCK - window.y) / window.scale - place[patch, 1]
-    dx = place[onward, 0] - place[patch, 0]
-    dy = place[onward, 1] - place[patch, 1]
-    share = min(max((dx * x + dy * y) / (dx * dx + dy * dy + 1e-6), -1.0), 1.0)
-    by_patch[patch] += gradient * (1 - share)
-    by_patch[onward] += gradient * share
+    by_patch[patch_of_region(guided.features, guided.regions, sooner)] += push
+    by_patch[patch_of_region(guided.features, guided.regions, later)] -= push

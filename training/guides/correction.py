@@ -1,20 +1,27 @@
-"""The formula as a module, and a network as a correction to it. Both go into the ONNX file."""
-
-import copy
+"""A network for a tile's cells, as a correction to the cost that their channels suggest."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d
 
 from gridplan_ros.frontier import STEPS
-from gridplan_ros.guide.formula import cell_costs
-from gridplan_ros.guide.wavefront import LEAST_EASE
+from gridplan_ros.guide.tile import EASE, LANES, LEAST_EASE
 
-MOST_CORRECTION = 0.5  # the share of the formula's ease that a network may add or take away
+MOST_CORRECTION = 0.5  # the share of the ease that a network may add or take away
+BROKEN_LANES = 0.2  # the extra cost of a cell from which no lane runs on
+MEAN_COST_POWER = 0.75  # under 1, because paths keep to a cell's cheaper part
+LEAST_CELL_EASE = 0.33
+
+
+def _cell_costs(tiles: Tensor) -> Tensor:
+    lanes = torch.maximum(tiles[:, LANES[0]], tiles[:, LANES[1]])
+    ease = tiles[:, EASE].clip(min=LEAST_CELL_EASE)
+    costs: Tensor = (1 + BROKEN_LANES * (1 - lanes)) / ease**MEAN_COST_POWER
+    return costs
 
 
 class StepCosts(nn.Module):
-    """The formula's cost per length of each step. One convolution takes all eight means."""
+    """The mean of two cells' costs per length. One convolution takes it in all eight directions."""
 
     means: Tensor
 
@@ -27,27 +34,21 @@ class StepCosts(nn.Module):
 
     def forward(self, tiles: Tensor) -> Tensor:
         with torch.autocast(tiles.device.type, enabled=False):
-            return conv2d(cell_costs(tiles, torch)[:, None], self.means, padding=1)
+            return conv2d(_cell_costs(tiles)[:, None], self.means, padding=1)
 
 
 class Corrected(nn.Module):
-    """A guide from a network whose outputs are from 0 to 1. At 0.5 it is the formula."""
+    """Each step's ease, from a network whose outputs are from 0 to 1. At 0.5 it changes nothing."""
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
         self.step_costs = StepCosts()
 
-    def scaled(self, scale: float) -> "Corrected":
-        """A copy whose steps cost this many times as much, at no price in inference."""
-        other = copy.deepcopy(self)
-        other.step_costs.means *= scale
-        return other
-
     def forward(self, tiles: Tensor) -> Tensor:
         factor = self.network(tiles) * (2 * MOST_CORRECTION) + (1 - MOST_CORRECTION)
         ease: Tensor = factor / self.step_costs(tiles) - LEAST_EASE
         if not self.training:
             return ease
-        # The planner caps the ease. A capped step keeps its gradient, so that it can still learn.
+        # The wavefront caps the ease. A capped step keeps its gradient, so that it can still learn.
         return ease + (ease.clamp(max=1) - ease).detach()

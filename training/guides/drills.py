@@ -12,31 +12,31 @@ from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.evaluation.workloads import free_sites
 from gridplan_ros.geometry import Point
 from gridplan_ros.guide.features import TileFeatures
-from gridplan_ros.guide.heuristic import Heuristic
-from gridplan_ros.limits import NO_LIMIT
+from gridplan_ros.guide.patches import PatchGraph, patch_graph
+from gridplan_ros.guide.steps import step_facts
 from gridplan_ros.search.cell_path import LOCAL_REGIONS
-from gridplan_ros.search.route import Stop, find_route
-from gridplan_ros.search.workspace import workspace_for
 
-from .labels import GOALS, random_search_map, random_shift, shifted_features
+from .any_angle import BestRoutes, best_routes
+from .labels import GOALS, patch_costs, random_search_map, random_shift, shifted_features
 
 PLACES = 80  # drawn for each drill; a goal's starts are the farther half of them
 WORLDS_SEED = 7
 
 
-class BestRoutes(NamedTuple):
-    """From everywhere to one goal. The arrays are by region."""
+class DrillTile(NamedTuple):
+    """A map as a guide sees it."""
 
-    goal: Point
-    to_go: NDArray[np.float32]
-    onward: NDArray[np.int32]  # the next region, or -1 at the goal
+    features: TileFeatures
+    graph: PatchGraph
+    facts: NDArray[np.float16]
+    to_go: NDArray[np.float16]  # by [goal, patch], in tile cells
 
 
 class Drill(NamedTuple):
     """One map."""
 
     regions: Regions
-    tiles: list[TileFeatures]
+    tiles: list[DrillTile]
     goals: list[BestRoutes]
     starts: list[list[Point]]  # for each goal
 
@@ -52,13 +52,13 @@ def drill_on(
     """Random trips in the largest component, with its tile once for each shift."""
     regions = search_map.regions
     places = free_sites(regions, rng, PLACES)
-    goals = places[:GOALS]
+    goals = [best_routes(search_map, goal) for goal in places[:GOALS]]
     starts = []
-    for goal in goals:
-        by_distance = np.argsort(np.linalg.norm(np.subtract(places, goal), axis=1))
+    for best in goals:
+        by_distance = np.argsort(np.linalg.norm(np.subtract(places, best.goal), axis=1))
         starts.append([places[k] for k in by_distance[len(places) // 2 :]])
-    tiles = [shifted_features(search_map, goals[0], size, shift) for shift in shifts]
-    return Drill(regions, tiles, [_best_routes(regions, goal) for goal in goals], starts)
+    pictures = [shifted_features(search_map, places[0], size, shift) for shift in shifts]
+    return Drill(regions, [_tile(features, regions, goals) for features in pictures], goals, starts)
 
 
 def world_drills(count: int, size: int) -> list[Drill]:
@@ -69,14 +69,14 @@ def world_drills(count: int, size: int) -> list[Drill]:
         search_map = random_search_map(rng)
         while not needs_a_guide(search_map):
             search_map = random_search_map(rng)
-        shifts = [random_shift(rng, coarser) for coarser in (0, 0, int(rng.integers(3)))]
+        shifts = [random_shift(rng, coarser) for coarser in (0, int(rng.integers(3)))]
         drills.append(drill_on(search_map, rng, size, shifts))
     return drills
 
 
-def _best_routes(regions: Regions, goal: Point) -> BestRoutes:
-    visits = workspace_for(regions).visits
-    visits.g[:] = np.inf
-    dijkstra = Heuristic(distance_weight=0.0)
-    find_route(regions, visits, (goal, goal), dijkstra, Stop(NO_LIMIT, at_goal=False))
-    return BestRoutes(goal, visits.g.astype(np.float32), visits.parent)
+def _tile(features: TileFeatures, regions: Regions, goals: list[BestRoutes]) -> DrillTile:
+    graph = patch_graph(features.patches)
+    facts = step_facts(features, graph, regions).astype(np.float16)
+    to_go = [patch_costs(features, regions, best.to_go, best.goal) for best in goals]
+    lean = features._replace(ground=features.ground[:0].copy(), gates=features.gates[:0].copy())
+    return DrillTile(lean, graph, facts, np.array(to_go, np.float16))

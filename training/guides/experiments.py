@@ -1,4 +1,4 @@
-"""The shipped guides. Each learns the cost-to-go first, and then practises on searches."""
+"""The shipped guides. Each learns to rate a tile's cells first, and then gets a head for steps."""
 
 from functools import partial
 from pathlib import Path
@@ -8,25 +8,23 @@ from torch import Tensor, nn
 from torch.nn.functional import l1_loss
 
 from gridplan_ros.frontier import STEPS
-from gridplan_ros.guide.model import metadata
 from gridplan_ros.guide.tile import CHANNELS
 
 from ..datasets import Split
-from ..export import export
 from ..loop import Experiment, Run
-from ..methods import Adversarial, Supervised
+from ..methods import Adversarial, Method, Supervised
 from ..pix2pix import Generator, discriminator
 from ..unet import UNet
 from .correction import Corrected
 from .drills import world_drills
 from .labels import GOALS, world_samples
-from .practice import practise
+from .practice import COSTS, GENERIC_SCALE, SEARCHES, practise
+from .step_guide import StepGuide, scaled, write_guide
 from .through_wavefront import Spreading, pair
 
-PRACTICE_WORLDS = 1000
-PRACTICE_STEPS = {40: 5000, 64: 3000}  # by the tile's size
+PRACTICE_WORLDS = 1500
+PRACTICE_STEPS = {40: (6000, 5000), 64: (4000, 3000)}  # by the tile's size: on costs, on searches
 QUICK_PRACTICE = 2  # worlds, and steps
-GENERIC_SCALE = 0.92  # practice leaves a guide bolder than good paths on unknown maps allow
 
 
 class _Squash(nn.Module):
@@ -86,26 +84,25 @@ def _stored_pix2pix() -> Adversarial:
     return _adversarial(_generator(width=24))
 
 
-def guide_of(run: Run) -> nn.Module:
-    """The part of a run's network that a guide file holds. The planner has the wavefront."""
-    return run.method.network.get_submodule("guide")
+def untrained_guide() -> StepGuide:
+    """`attention_unet`, to load weights into."""
+    return StepGuide(_cells_of(_attention_unet()))
 
 
-def practise_on_worlds(run: Run, quick: bool) -> None:
-    """The second stage, after `run.fit()`. It keeps no checkpoint."""
-    if isinstance(guide_of(run), Corrected):  # an earlier release's network stays as it was
-        size = run.examples.shape[-1]
-        drills = world_drills(QUICK_PRACTICE if quick else PRACTICE_WORLDS, size)
-        practise(guide_of(run), drills, QUICK_PRACTICE if quick else PRACTICE_STEPS[size])
+def _cells_of(method: Method) -> nn.Module:
+    return method.network.get_submodule("guide")
 
 
-def export_guide(run: Run, file: Path, scale: float = GENERIC_SCALE) -> None:
-    """Write a finished run's guide, with the cost of its steps multiplied by `scale`."""
-    tiles = run.examples[:, : len(CHANNELS)]
-    guide = guide_of(run)
-    if isinstance(guide, Corrected):
-        guide = guide.scaled(scale)
-    export(guide.cpu().eval(), tiles, file, metadata(tiles.shape[-1]))
+def finish(run: Run, file: Path, quick: bool) -> None:
+    """After `run.fit()`: add the head, practise, and write the guide. This keeps no checkpoint."""
+    size = run.examples.shape[-1]
+    drills = world_drills(QUICK_PRACTICE if quick else PRACTICE_WORLDS, size)
+    torch.manual_seed(0)
+    guide = StepGuide(_cells_of(run.method))
+    for lesson, steps in zip((COSTS, SEARCHES), PRACTICE_STEPS[size], strict=True):
+        practise(guide, drills, lesson, QUICK_PRACTICE if quick else steps)
+    write_guide(scaled(guide, GENERIC_SCALE), size, file)
+    torch.save(guide.state_dict(), run.folder / "weights.pt")
 
 
 ATTENTION_UNET = Experiment(

@@ -7,34 +7,28 @@ import torch
 from torch import Tensor, nn
 
 from gridplan_ros.guide.formula import Formula
-from gridplan_ros.guide.model import metadata
+from gridplan_ros.guide.model import BY_CELL, metadata
 from gridplan_ros.guide.tile import CHANNELS
 
 from ..export import export
-from .correction import Corrected
+from .step_guide import FormulaGuide, write_guide
 
 
-class Constant(nn.Module):
-    """Stands where a network would, and gives one value for every step."""
-
-    def __init__(self, value: float) -> None:
-        super().__init__()
-        self.value = value
-
+class _Zeros(nn.Module):
     def forward(self, tiles: Tensor) -> Tensor:
-        return 0 * tiles + self.value  # a tile has as many channels as there are steps
+        return 0 * tiles  # a tile has as many channels as there are directions
 
 
-def hand_set() -> Corrected:
-    """The formula, with no correction."""
-    return Corrected(Constant(0.5))
-
-
-def write_guide(guide: nn.Module, size: int, file: Path) -> Path:
-    """Write a guide that has not been trained, for tiles of this size."""
-    export(guide.eval(), torch.rand(4, len(CHANNELS), size, size), file, metadata(size))
+def write_zeros(size: int, file: Path) -> Path:
+    """Write a guide of format 1 that makes the planner fall back on each tile cell's mean cost."""
+    export(_Zeros(), torch.rand(1, len(CHANNELS), size, size), file, metadata(size, BY_CELL))
     return file
 
 
+def write_formula(size: int, file: Path) -> Path:
+    """Write the formula, for tiles of this size."""
+    return write_guide(FormulaGuide(), size, file)
+
+
 if __name__ == "__main__":
-    write_guide(hand_set(), Formula.size, Path(sys.argv[1]))
+    write_formula(Formula.size, Path(sys.argv[1]))

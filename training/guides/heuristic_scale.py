@@ -11,7 +11,7 @@ import numpy as np
 from gridplan_ros.evaluation.guide_scores import Site, Trial
 from gridplan_ros.evaluation.workloads import LONG, site_queries
 
-SCALES = (0.88, 0.92, 0.96, 1.0, 1.04, 1.08)
+SCALES = (1.04, 1.08, 1.12, 1.16, 1.2, 1.24)
 WORST_COST_RATIO = 1.08  # a path's cost divided by the unguided one's
 MOST_MEAN_RISE = 0.001  # of that ratio, over the generic guide's
 SHORT = 0.02  # like LONG, a share of the site's extent

@@ -15,10 +15,10 @@ from gridplan_ros.guide.features import (
     mass_of,
     patch_of,
     patch_of_region,
-    tile_features,
 )
+from gridplan_ros.guide.patches import LAYERS, patch_distance
+from gridplan_ros.guide.survey import tile_features
 from gridplan_ros.guide.tile import Window, window_over
-from gridplan_ros.guide.wavefront import LAYERS, patch_distance
 from gridplan_ros.jit import kernel
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.search.exact_cost_to_go import ExactCostToGo
@@ -40,10 +40,10 @@ def random_places(search_map: SearchMap, rng: Generator) -> list[Point]:
 
 
 @kernel
-def _picture(
-    features: TileFeatures, regions: Regions, to_go: NDArray[np.float64], goal: Point
+def patch_costs(
+    features: TileFeatures, regions: Regions, to_go: NDArray[np.floating], goal: Point
 ) -> NDArray[np.float32]:
-    """The cost-to-go of each tile cell's first patch in tile cells, or 0 if it has none.
+    """Each patch's cost-to-go in tile cells, or 0 if it has none.
 
     That is the patch's own straight way, plus what its regions have to go beyond theirs.
     """
@@ -58,12 +58,12 @@ def _picture(
         excess[patch] += share * (to_go[region] - octile(x - goal[0], y - goal[1]))
         mass[patch] += share
     goal_patch = patch_of(features, regions, goal)
-    picture = np.zeros(window.size**2, np.float32)
-    for cell in np.flatnonzero(mass[::LAYERS]):
-        patch = int(cell) * LAYERS
-        beyond = excess[patch] / mass[patch] / (window.scale * BLOCK)
-        picture[cell] = min(patch_distance(place, patch, goal_patch) + max(beyond, 0), MOST_TO_GO)
-    return picture.reshape(window.size, window.size)
+    costs = np.zeros(len(place), np.float32)
+    for used in np.flatnonzero(mass):
+        beyond = excess[used] / mass[used] / (window.scale * BLOCK)
+        straight = patch_distance(place, int(used), goal_patch)
+        costs[used] = min(straight + beyond, MOST_TO_GO)
+    return costs
 
 
 def shifted_features(
@@ -88,13 +88,14 @@ def labelled_tiles(
     samples = list[Samples]()
     for shift in shifts:
         features = shifted_features(search_map, goals[0], size, shift)
-        pictures = [_picture(features, regions, *one) for one in zip(to_go, goals, strict=True)]
+        costs = [patch_costs(features, regions, *one) for one in zip(to_go, goals, strict=True)]
+        pictures = np.array(costs, np.float16).reshape(1, -1, size, size, LAYERS)[..., 0]
         samples.append(
             {
                 "tile": np.rint(255 * features.tile[None]).astype(np.uint8),
                 "place": features.patches.place[None].astype(np.float16),
                 "links": features.patches.links[None],
-                "to_go": np.array([pictures], np.float16),
+                "to_go": pictures,
                 "goals": np.array([[patch_of(features, regions, goal) for goal in goals]]),
             }
         )

@@ -5,6 +5,7 @@ python -m gridplan_training.guides.score MAPS... [--plot FILE] [--queries N] [--
 
 import argparse
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,46 +22,73 @@ from gridplan_ros.evaluation.guide_scores import (
 )
 from gridplan_ros.evaluation.records import as_row
 from gridplan_ros.evaluation.workloads import load_workload, map_files
-from gridplan_ros.guide.model import SHIPPED, TILE_SIZES
-from gridplan_ros.guide.wavefront import WORST_DETOUR
+from gridplan_ros.guide.model import SHIPPED, TILE_SIZES, Guide
+from gridplan_ros.guide.tile import WORST_DETOUR
 from gridplan_ros.parameters import Parameters
 
 from .drills import needs_a_guide
-from .hand_set import Constant, hand_set, write_guide
+from .hand_set import write_formula, write_zeros
 
-WEIGHTS = sorted({0.95, 1.0, 1.05, 1.1, 1.15, 1.25, Parameters.guide_weight})
-Curves = dict[str, list[GuideScore]]  # each planner's scores, by weight
+WEIGHTS = sorted({0.95, 0.975, 1, 1.025, 1.075, 1.1, 1.15, 1.2, 1.3, Parameters.guide_weight})
+RESAMPLES = 400
+Curves = dict[str, list[GuideScore]]  # each planner's scores over all the maps, by weight
+ByMap = dict[str, list[list[GuideScore]]]  # each planner's scores, by weight and map
 
 
-def _curve(trials: list[Trial], name: str, guide: Path, rate: float = 1.0) -> list[GuideScore]:
+def _curve(
+    trials: list[Trial], name: str, guide: Path, rate: float = 1.0
+) -> list[list[GuideScore]]:
     """`rate` is how dear the guide takes open ground to be."""
     return [
-        over_sites([trial.score(name, guide=guide, guide_weight=w / rate) for trial in trials])
-        for w in WEIGHTS
+        [trial.score(name, guide=guide, guide_weight=w / rate) for trial in trials] for w in WEIGHTS
     ]
 
 
-def _controls(trials: list[Trial], size: int) -> Curves:
+def _controls(trials: list[Trial], size: int) -> ByMap:
     """The formula and the file of zeros, on tiles of this size."""
     kinds = {
-        f"formula, {size}": (hand_set(), 1.0),
-        f"zeros, {size}": (Constant(0.0), WORST_DETOUR),
+        f"formula, {size}": (write_formula, 1.0),
+        f"zeros, {size}": (write_zeros, WORST_DETOUR),
     }
     with tempfile.TemporaryDirectory() as scratch:
         return {
-            name: _curve(trials, name, write_guide(guide, size, Path(scratch, name)), rate)
-            for name, (guide, rate) in kinds.items()
+            name: _curve(trials, name, write(size, Path(scratch, name)), rate)
+            for name, (write, rate) in kinds.items()
         }
 
 
-def _table(curves: Curves, controls: dict[int, list[GuideScore]]) -> str:
+def _over(maps: Sequence[int], by_map: ByMap) -> Curves:
+    return {
+        name: [over_sites([scores[k] for k in maps]) for scores in curve]
+        for name, curve in by_map.items()
+    }
+
+
+def _controls_in(curves: Curves, size: int) -> list[GuideScore]:
+    return [*curves["unguided"], *curves[f"formula, {size}"], *curves[f"zeros, {size}"]]
+
+
+def _spread(by_map: ByMap, count: int, name: str) -> str:
+    """How far a network's gain at the default weight depends on which maps were drawn."""
+    size = Guide(name).size
+    default = WEIGHTS.index(Parameters.guide_weight)
+    gains = []
+    for maps in np.random.default_rng(0).integers(count, size=(RESAMPLES, count)).tolist():
+        curves = _over(maps, by_map)
+        gains.append(gain_at_equal_cost(curves[name][default], _controls_in(curves, size)))
+    low, high = np.percentile(gains, [5, 95])
+    return f"{name}: with the maps resampled, nine gains in ten are from {low:.2f} to {high:.2f}."
+
+
+def _table(curves: Curves) -> str:
+    controls = {size: _controls_in(curves, size) for size in TILE_SIZES}
     rows = [
         as_row(score)
         | {f"gain over {size}": gain_at_equal_cost(score, of) for size, of in controls.items()}
         for curve in curves.values()
         for score in curve
     ]
-    return str(tabulate(rows, "keys", "github", floatfmt=".5g"))
+    return str(tabulate(rows, "keys", "github", floatfmt=".6g"))
 
 
 def _figure(curves: Curves) -> Figure:
@@ -83,7 +111,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("maps", type=Path, nargs="+")
     parser.add_argument("--plot", type=Path)
-    parser.add_argument("--queries", type=int, default=100)
+    parser.add_argument("--queries", type=int, default=200)
     parser.add_argument("--seed", type=int, default=13)
     arguments = parser.parse_args()
     trials = []
@@ -96,16 +124,15 @@ def main() -> None:
             print(f"Left out {load.name}, which is too small for the planner to ask a guide.")
     if not trials:
         parser.error("none of the maps is large enough")
-    unguided = over_sites([trial.unguided for trial in trials])
-    curves: Curves = {"unguided": [unguided]}
-    controls = {}
+    by_map: ByMap = {"unguided": [[trial.unguided for trial in trials]]}
     for size in TILE_SIZES:
-        of_size = _controls(trials, size)
-        controls[size] = [unguided, *(score for curve in of_size.values() for score in curve)]
-        curves |= of_size
-    curves |= {name: _curve(trials, name, file) for name, file in SHIPPED.items()}
-    curves["exact"] = [over_sites([trial.score("exact", guide="exact") for trial in trials])]
-    print(_table(curves, controls))
+        by_map |= _controls(trials, size)
+    by_map |= {name: _curve(trials, name, file) for name, file in SHIPPED.items()}
+    by_map["exact"] = [[trial.score("exact", guide="exact") for trial in trials]]
+    curves = _over(range(len(trials)), by_map)
+    print(_table(curves))
+    for name in SHIPPED:
+        print(_spread(by_map, len(trials), name))
     if arguments.plot:
         _figure(curves).savefig(arguments.plot, dpi=110)
 

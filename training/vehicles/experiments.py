@@ -22,15 +22,20 @@ from .through_wavefront import GOALS, Spreading, pair
 from .worlds import SIDE
 
 UNET_SIZE = 40
-UNDERESTIMATE = 4.0  # times as bad as an overestimate
-TRAIN = Split("vehicles-train", 380, world_sample)
+OUT_OF_REACH = 0.1  # how much a node with no way to the goal counts
+FEW_NODES = 10  # added to those that count, so that a handful cannot outweigh a world
+TRAIN = Split("vehicles-train", 1500, world_sample, stored_maps=(380,))
 VALIDATION = Split("vehicles-validation", 24, world_sample)
 
 
-def wary_loss(estimate: Tensor, truth: Tensor) -> Tensor:
-    """A search floods a place whose cost-to-go is too low, but only skirts one that is too high."""
-    error = estimate - truth
-    return (torch.relu(error) + UNDERESTIMATE * torch.relu(-error)).mean()  # flat at no error
+def reach_loss(estimate: Tensor, truth: Tensor) -> Tensor:
+    """The absolute error, mostly of the nodes that lead to the goal. Each goal counts alike.
+
+    At full weight, the other nodes teach a network to shun every tight passage.
+    """
+    say = torch.where(truth < 1, 1, OUT_OF_REACH * (estimate < 1))
+    errors = (say * (estimate - truth).abs()).sum((2, 3))
+    return (errors / (say.sum((2, 3)) + FEW_NODES)).mean()
 
 
 def varied_pair(batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
@@ -41,14 +46,14 @@ def varied_pair(batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
 def attention_unet(rate: float = 6e-3) -> Supervised:
     """Untrained."""
     rater = networks.ByTile(networks.attention_unet(), UNET_SIZE)
-    return Supervised(Spreading(rater), wary_loss, rate)
+    return Supervised(Spreading(rater), reach_loss, rate)
 
 
 def _pix2pix() -> Adversarial:
     shown = int(PRIMITIVES)
     judge = discriminator(shown + GOALS * COARSE_HEADINGS, 8)
     generator = Spreading(networks.pix2pix())
-    return Adversarial(generator, judge, wary_loss, rate=2e-3, loss_weight=3000, shown=shown)
+    return Adversarial(generator, judge, reach_loss, rate=2e-3, loss_weight=3000, shown=shown)
 
 
 def export_rater(spreading: nn.Module, examples: Tensor, file: Path) -> None:
@@ -72,9 +77,9 @@ ATTENTION_UNET = Experiment(
     TRAIN,
     VALIDATION,
     varied_pair,
-    epochs=11,
+    epochs=16,
     batch_size=2,
     schedule="cosine",
 )
-PIX2PIX = replace(ATTENTION_UNET, name="vehicle_pix2pix", method=_pix2pix, epochs=6)
+PIX2PIX = replace(ATTENTION_UNET, name="vehicle_pix2pix", method=_pix2pix, epochs=7)
 EXPERIMENTS: list[Experiment] = [ATTENTION_UNET, PIX2PIX]

@@ -1,12 +1,15 @@
-"""The vehicles' guides against the formula, at equal mean cost.
+"""The vehicles' guides against the planners that have no network, at equal mean cost.
 
 python -m gridplan_training.vehicles.score MAPS... [--guides NAME...] [--queries N] [--seed N]
 """
 
 import argparse
+import tempfile
 from pathlib import Path
 
+import torch
 from tabulate import tabulate
+from torch import Tensor, nn
 
 from gridplan_ros import GridMap
 from gridplan_ros.errors import MapError
@@ -15,9 +18,14 @@ from gridplan_ros.evaluation.records import as_row
 from gridplan_ros.evaluation.vehicle_scores import Runs, VehicleTrial, gains, score_of
 from gridplan_ros.evaluation.workloads import map_files
 from gridplan_ros.guide.model import FOR_VEHICLES
+from gridplan_ros.lattice.channels import CHANNELS
+from gridplan_ros.lattice.edges import EDGES
+from gridplan_ros.lattice.learned import metadata
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.warm_up import warm_up
 
+from ..export import export
+from .experiments import UNET_SIZE
 from .worlds import Values, box
 
 ROBOTS: dict[str, Values] = {
@@ -34,15 +42,28 @@ ROBOTS: dict[str, Values] = {
     "car": {"footprint": box(0.7, 0.2, 0.5), "minimum_turning_radius": 0.8},
     "cart": {"footprint": box(0.45, 0.45, 0.6)},
 }
-FORMULA_WEIGHTS = sorted({1.0, 1.12, Parameters.guide_weight})
+
+# The controls and their weights. A file of zeros is the formula, searched as a network is: with a
+# second look only after a gross detour.
+CONTROLS = {"formula": (1.0, 1.05, 1.1, 1.15, 1.2), "zeros": (0.95, 1.0, 1.05)}
 
 Results = dict[tuple[str, float], list[Runs]]  # by guide and weight
 
 
+class _Zeros(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return 0 * x[:, :EDGES]
+
+
 def _tables(results: Results) -> str:
     scores = [score_of(guide, weight, runs) for (guide, weight), runs in results.items()]
-    controls = [score for score in scores if score.planner == "formula"]
-    gained = [{"gain of": s.planner} | gains(s, controls) for s in scores if s not in controls]
+    gained = [
+        {"gain of": score.planner, "over": control}
+        | gains(score, [other for other in scores if other.planner == control])
+        for score in scores
+        if score.planner not in CONTROLS
+        for control in CONTROLS
+    ]
     return "\n\n".join(
         tabulate(rows, "keys", "github", floatfmt=digits)
         for rows, digits in (([as_row(score) for score in scores], ".5g"), (gained, ".2f"))
@@ -59,7 +80,14 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=13)
     arguments = parser.parse_args()
     warm_up(print, vehicles=True)
-    planners = [("formula", weight) for weight in FORMULA_WEIGHTS]
+    with tempfile.TemporaryDirectory() as scratch:
+        zeros = Path(scratch, "zeros.onnx")
+        export(_Zeros(), torch.rand(1, CHANNELS, UNET_SIZE, UNET_SIZE), zeros, metadata(UNET_SIZE))
+        _score(arguments, zeros)
+
+
+def _score(arguments: argparse.Namespace, zeros: Path) -> None:
+    planners = [(name, weight) for name, weights in CONTROLS.items() for weight in weights]
     planners += [(guide, Parameters.guide_weight) for guide in arguments.guides]
     results: dict[str, Results] = {}
     for file in map_files(arguments.maps):
@@ -73,7 +101,7 @@ def main() -> None:
                 continue
             print(f"{site.name}: {len(trial.queries)} queries", flush=True)
             for guide, weight in planners if trial.queries else ():
-                runs = trial.run(guide=guide, guide_weight=weight)
+                runs = trial.run(guide=zeros if guide == "zeros" else guide, guide_weight=weight)
                 for group in (robot, "all"):
                     results.setdefault(group, {}).setdefault((guide, weight), []).append(runs)
     for group, of_group in sorted(results.items()):
