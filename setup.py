@@ -10,7 +10,7 @@ TRAINING = "gridplan_training"  # a top-level `training` could clash with anothe
 
 setup(
     name=NAME,
-    version="0.3.0",
+    version="0.4.0",
     description="A fast global planner for occupancy grids, with a learned guide on the CPU.",
     license="Apache-2.0",
     python_requires=">=3.10",
