@@ -12,6 +12,7 @@ from gridplan_training import losses
 from gridplan_training.catalogue import EXPERIMENTS
 from gridplan_training.grid_search import Rule, search
 from gridplan_training.guides import labels
+from gridplan_training.guides.correction import Corrected
 from gridplan_training.guides.through_wavefront import Spreading, pair
 from gridplan_training.loop import Run
 from gridplan_training.paper_a import data as data_a
@@ -157,3 +158,10 @@ def test_a_freshly_trained_guide_plans(tmp_path, name):
     assert main(["train", name, "--quick", "--runs", str(tmp_path)]) == 0
     planner = Planner(GridMap.load(OFFICE), guide=tmp_path / f"{name}-quick" / "model.onnx")
     assert planner.plan((-13, -8), (13, 8)).stats.guided
+
+
+def test_a_capped_ease_is_the_same_in_training_and_in_a_guide_file():
+    eager = Corrected(torch.nn.Threshold(2, 1.0))  # a network that gives 1 everywhere
+    tiles = torch.ones(1, 8, 40, 40)
+    torch.testing.assert_close(eager.eval()(tiles), eager.train()(tiles))
+    assert eager.eval()(tiles).max() == 1

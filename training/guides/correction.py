@@ -48,7 +48,6 @@ class Corrected(nn.Module):
     def forward(self, tiles: Tensor) -> Tensor:
         factor = self.network(tiles) * (2 * MOST_CORRECTION) + (1 - MOST_CORRECTION)
         ease: Tensor = factor / self.step_costs(tiles) - LEAST_EASE
-        if not self.training:
-            return ease
-        # The wavefront caps the ease. A capped step keeps its gradient, so that it can still learn.
-        return ease + (ease.clamp(max=1) - ease).detach()
+        capped = ease.clamp(max=1)
+        # A capped step keeps its gradient, so that it can still learn.
+        return ease + (capped - ease).detach() if self.training else capped
