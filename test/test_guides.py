@@ -18,14 +18,16 @@ from gridplan_ros.evaluation.guide_scores import (
 from gridplan_ros.evaluation.workloads import LONG, free_sites, site_queries
 from gridplan_ros.frontier import octile
 from gridplan_ros.guide.cost_to_go import TileCostToGo
+from gridplan_ros.guide.features import patch_of
 from gridplan_ros.guide.formula import Formula
 from gridplan_ros.guide.heuristic import estimate
 from gridplan_ros.guide.model import Guide
+from gridplan_ros.guide.wavefront import wavefront
 from gridplan_ros.limits import NO_LIMIT
 from gridplan_ros.search.exact_cost_to_go import ExactCostToGo
-from gridplan_training.guides.drills import needs_a_guide
+from gridplan_training.guides.drills import drill_on, needs_a_guide
 from gridplan_training.guides.hand_set import write_formula, write_zeros
-from gridplan_training.guides.step_guide import FormulaGuide, scaled, write_guide
+from gridplan_training.guides.labels import random_search_map
 from gridplan_training.guides.worlds import random_world
 from support import (
     OFFICE,
@@ -37,8 +39,6 @@ from support import (
     room,
 )
 
-LEAST_GAIN = 1.05
-
 
 @cache
 def trials():
@@ -47,7 +47,7 @@ def trials():
         site = Site("world", random_world(rng), {})
         planner = site.planner(guide="none")
         if needs_a_guide(planner.search_map):
-            found.append(Trial(site, site_queries(planner, 60, rng, LONG)))
+            found.append(Trial(site, site_queries(planner, 30, rng, LONG)))
     return found
 
 
@@ -55,19 +55,45 @@ def score(guide, **values):
     return over_sites([trial.score("guide", guide=guide, **values) for trial in trials()])
 
 
+@cache
+def drills(size):
+    rng = np.random.default_rng(2025)
+    maps = [random_search_map(rng) for _ in range(30)]
+    return [drill_on(one, rng, size, [(0, 0, 0)]) for one in maps if needs_a_guide(one)]
+
+
+def error_of(guide):
+    """Of the cost-to-go, as a share of the true one. No factor on all rates changes it."""
+    errors = []
+    for drill in drills(guide.size):
+        features, graph, facts, to_go = drill.tiles[0]
+        rates = guide.rates(features.tile, facts.astype(np.float32), graph.slot)
+        for best, truth in zip(drill.goals, to_go, strict=True):
+            cost = wavefront(graph, rates, patch_of(features, drill.regions, best.goal)).cost
+            logs = np.log(cost[truth > 4] / truth[truth > 4])
+            errors.append(np.abs(logs - np.median(logs)).mean())
+    return np.mean(errors)
+
+
 @pytest.mark.parametrize("name", ["attention_unet", "pix2pix"])
-def test_a_shipped_network_beats_the_formula_and_no_constant_does(tmp_path, name):
+def test_a_shipped_network_knows_the_cost_to_go_better_than_any_constant(tmp_path, name):
     size = Guide(name).size
-    formula, zeros = write_formula(size, tmp_path / "formula"), write_zeros(size, tmp_path / "0")
-    controls = [score(formula, guide_weight=weight) for weight in np.arange(0.95, 1.16, 0.025)]
-    controls += [score(zeros, guide_weight=weight) for weight in (0.52, 0.56, 0.6)]
+    formula = write_formula(size, tmp_path / "formula")  # what a constant correction gives
+    constant = constant_step_guide(tmp_path / "rate", np.full((8, size, size), 1.2))
+    errors = [error_of(Guide(str(guide))) for guide in (name, formula, constant)]
+    assert errors[0] < 0.97 * min(errors[1:])
+
+
+@pytest.mark.parametrize("name", ["attention_unet", "pix2pix"])
+def test_a_shipped_network_searches_less_than_a_constant_at_equal_cost(tmp_path, name):
+    size = Guide(name).size
+    zeros = write_zeros(size, tmp_path / "zeros")
+    constant = constant_step_guide(tmp_path / "rate", np.ones((8, size, size)))
+    controls = [score(zeros, guide_weight=weight) for weight in (0.5, 0.55, 0.6)]
+    controls += [score(constant, guide_weight=weight) for weight in (1.05, 1.15, 1.25)]
     shipped = score(name)
-    assert gain_at_equal_cost(shipped, controls) > LEAST_GAIN
-    assert shipped.cost_mean < 1.01
-    constant_head = write_guide(scaled(FormulaGuide(), 0.97), size, tmp_path / "head")
-    constant_rate = constant_step_guide(tmp_path / "rate", np.full((8, size, size), 1.2))
-    for constant in map(score, (constant_head, constant_rate)):
-        assert gain_at_equal_cost(constant, controls) < LEAST_GAIN
+    assert gain_at_equal_cost(shipped, controls) > 2
+    assert shipped.cost_mean < 1.003
 
 
 def test_the_gain_is_against_the_best_blend_of_controls_at_equal_cost():

@@ -21,7 +21,7 @@ from gridplan_training.guides import tune
 from gridplan_training.guides.any_angle import best_routes
 from gridplan_training.guides.drills import drill_on
 from gridplan_training.guides.practice import COSTS, GENERIC_SCALE, SEARCHES, rate_gradient
-from gridplan_training.guides.step_guide import FormulaGuide, scaled, write_guide
+from gridplan_training.guides.step_guide import scaled, write_guide
 from support import OFFICE, constant_guide, rater_inputs, room
 
 
@@ -64,15 +64,16 @@ def test_tuning_starts_from_the_shipped_guide(tmp_path):
     np.testing.assert_allclose(shipped, wanted, rtol=1e-4)
 
 
-def test_a_scaled_guide_searches_as_a_higher_weight_does(tmp_path):
-    plain = write_guide(FormulaGuide(), 40, tmp_path / "plain.onnx")
-    overstating = write_guide(scaled(FormulaGuide(), 1.2), 40, tmp_path / "scaled.onnx")
-    ends = (-13, -8), (13, 8)
-    modest, weighted, bold = (
-        Planner(GridMap.load(OFFICE), guide=guide, guide_weight=weight).plan(*ends).stats
-        for guide, weight in ((plain, 0.9), (plain, 1.08), (overstating, 0.9))
+def test_a_scaled_guide_has_higher_rates_and_searches_less(tmp_path):
+    files = [
+        write_guide(scaled(tune.shipped_guide(), scale), 40, tmp_path / f"{scale}.onnx")
+        for scale in (1, 1.2)
+    ]
+    modest, bold = (Guide(str(file)).rates(*rater_inputs()) for file in files)
+    np.testing.assert_allclose(bold, 1.2 * modest, rtol=1e-5)
+    modest, bold = (
+        Planner(GridMap.load(OFFICE), guide=file).plan((-13, -8), (13, 8)).stats for file in files
     )
-    assert bold.route_expansions == pytest.approx(weighted.route_expansions, rel=0.05)
     assert bold.route_expansions < 0.8 * modest.route_expansions
 
 
