@@ -7,7 +7,6 @@ from gridplan_ros.costmap.regions import (
     BLOCK,
     NO_CELLS,
     Regions,
-    Span,
     block_in,
     regions_in,
     stepped,
@@ -97,7 +96,11 @@ def link(features: TileFeatures, regions: Regions, cell: TileCell, k: int) -> No
 
 @inlined
 def _add_crossing(
-    features: TileFeatures, regions: Regions, pair: Span, patches: Span, k: int
+    features: TileFeatures,
+    regions: Regions,
+    pair: tuple[int, int],
+    patches: tuple[int, int],
+    k: int,
 ) -> None:
     """To the gates on both sides of it."""
     window = features.window
