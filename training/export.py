@@ -23,6 +23,23 @@ def export(predictor: nn.Module, examples: Tensor, file: Path, metadata: dict[st
     export_with_rows(predictor, batches, (), file, metadata)
 
 
+class _Zeros(nn.Module):
+    def __init__(self, outputs: int) -> None:
+        super().__init__()
+        self.outputs = outputs
+
+    def forward(self, tiles: Tensor) -> Tensor:
+        return 0 * tiles[:, : self.outputs]
+
+
+def export_zeros(
+    channels: tuple[int, int], size: int, file: Path, metadata: dict[str, str]
+) -> None:
+    """Write a file that gives 0 for every cell. `channels` are its input's and its output's."""
+    inputs, outputs = channels
+    export(_Zeros(outputs), torch.rand(1, inputs, size, size), file, metadata)
+
+
 def export_with_rows(
     predictor: nn.Module,
     examples: Sequence[dict[str, Tensor]],

@@ -95,7 +95,7 @@ def _refresh(features: TileFeatures, regions: Regions, dirty: NDArray[np.bool_])
         np.empty(len(regions.mask), np.int32),
         np.empty(len(regions.mask), np.uint8),
         np.empty((LAYERS, 2)),
-        np.empty((LAYERS, MEAN_EXTRA + 1)),
+        np.empty((LAYERS, len(GROUND))),
         np.empty(window.scale, np.int64),
     )
     stale = np.zeros((window.size + 1, window.size + 1), np.bool_)

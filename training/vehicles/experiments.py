@@ -29,7 +29,7 @@ VALIDATION = Split("vehicles-validation", 24, world_sample)
 
 
 def reach_loss(estimate: Tensor, truth: Tensor) -> Tensor:
-    """The absolute error, mostly of the nodes that lead to the goal. Each goal counts alike.
+    """The absolute error, mostly of the nodes that lead to the goal, by goal and heading.
 
     At full weight, the other nodes teach a network to shun every tight passage.
     """

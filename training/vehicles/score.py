@@ -7,9 +7,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-import torch
 from tabulate import tabulate
-from torch import Tensor, nn
 
 from gridplan_ros import GridMap
 from gridplan_ros.errors import MapError
@@ -24,7 +22,7 @@ from gridplan_ros.lattice.learned import metadata
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.warm_up import warm_up
 
-from ..export import export
+from ..export import export_zeros
 from .experiments import UNET_SIZE
 from .worlds import Values, box
 
@@ -48,11 +46,6 @@ ROBOTS: dict[str, Values] = {
 CONTROLS = {"formula": (1.0, 1.05, 1.1, 1.15, 1.2), "zeros": (0.95, 1.0, 1.05)}
 
 Results = dict[tuple[str, float], list[Runs]]  # by guide and weight
-
-
-class _Zeros(nn.Module):
-    def forward(self, x: Tensor) -> Tensor:
-        return 0 * x[:, :EDGES]
 
 
 def _tables(results: Results) -> str:
@@ -82,7 +75,7 @@ def main() -> None:
     warm_up(print, vehicles=True)
     with tempfile.TemporaryDirectory() as scratch:
         zeros = Path(scratch, "zeros.onnx")
-        export(_Zeros(), torch.rand(1, CHANNELS, UNET_SIZE, UNET_SIZE), zeros, metadata(UNET_SIZE))
+        export_zeros((CHANNELS, EDGES), UNET_SIZE, zeros, metadata(UNET_SIZE))
         _score(arguments, zeros)
 
 
