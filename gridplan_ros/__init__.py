@@ -20,6 +20,7 @@ from gridplan_ros.errors import (
 )
 
 if TYPE_CHECKING:
+    from gridplan_ros.compiling import warm_up
     from gridplan_ros.limits import CancelFlag
     from gridplan_ros.maps.grid import GridMap
     from gridplan_ros.plan import Plan
@@ -44,6 +45,7 @@ __all__ = [
     "StartOccupied",
     "StartOutsideMap",
     "Trip",
+    "warm_up",
 ]
 
 # Unless this is set before it loads, ONNX Runtime stores a device id and reports to Microsoft.
@@ -56,6 +58,7 @@ _LAZY = {
     "GridMap": "maps.grid",
     "Plan": "plan",
     "Planner": "planner",
+    "warm_up": "compiling",
 }
 
 

@@ -135,7 +135,7 @@ def test_no_kernel_is_left_to_compile_after_the_warm_up():
     code = f"""
 import numpy as np
 from gridplan_ros import GridMap, Planner, PlanningError
-from gridplan_ros.warm_up import warm_up
+from gridplan_ros.compiling import warm_up
 import gridplan_ros.planner, numba, sys
 warm_up(print)
 kernels = [k for name, m in list(sys.modules.items()) if name.startswith("gridplan_ros")
@@ -180,7 +180,7 @@ def test_a_signal_inside_a_kernel_is_a_clean_stop():
     done = python(f"""
 import os, signal, threading, numpy as np
 from gridplan_ros import GridMap, Planner
-from gridplan_ros.warm_up import warm_up
+from gridplan_ros.compiling import warm_up
 from gridplan_ros.signals import Stopped, stoppable
 warm_up(str)
 grid, stops = GridMap.load({str(OFFICE)!r}), 0

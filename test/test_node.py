@@ -22,6 +22,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.bags.types import STORE
+from gridplan_ros.compiling import warm_up
 from gridplan_ros.evaluation.replay import ReplayOptions, replay
 from gridplan_ros.evaluation.sweep import SweepOracle
 from gridplan_ros.geometry import moved
@@ -32,7 +33,6 @@ from gridplan_ros.ros.fitted_rviz import fit
 from gridplan_ros.ros.outgoing import grid_message
 from gridplan_ros.ros.qos import latched
 from gridplan_ros.ros.view import VIEWPORT
-from gridplan_ros.warm_up import warm_up
 from support import OFFICE, ROOT, length_of, room
 from support.robot import Simulation
 from support.ros import NodeDriver, Peer, poses_in, running

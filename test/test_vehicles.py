@@ -396,7 +396,7 @@ def test_the_inscribed_radius_is_about_the_axle(name, radius):
 
 def test_a_round_robot_never_loads_the_lattice():
     program = """
-import sys, numpy, gridplan_ros, gridplan_ros.warm_up
+import sys, numpy, gridplan_ros, gridplan_ros.compiling
 gridplan_ros.Planner(gridplan_ros.GridMap(numpy.zeros((9, 9), int), 1), guide="none")
 assert not [name for name in sys.modules if "lattice" in name or "polygon" in name]
 """
@@ -416,7 +416,7 @@ def test_no_kernel_is_left_to_compile_after_the_warm_up():
     program = """
 import sys
 sys.path[:0] = sys.argv[1:]
-from gridplan_ros.warm_up import warm_up
+from gridplan_ros.compiling import warm_up
 import test_vehicles as cases
 warm_up(str, vehicles=True)
 def overloads():

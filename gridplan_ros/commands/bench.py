@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from gridplan_ros.commands.common import deliver, given, guides, parameter_files, tell
+from gridplan_ros.compiling import warm_up
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.evaluation.bench import MAP_FOLDER, bench, contenders
 from gridplan_ros.evaluation.changes import time_changes
@@ -21,7 +22,6 @@ from gridplan_ros.evaluation.workloads import Workload, load_workload, map_files
 from gridplan_ros.files import check_outputs
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.planner import validate
-from gridplan_ros.warm_up import warm_up
 
 DEFAULT_WEIGHT = 1.5  # of weighted A*
 DEFAULT_COUNTS = {"costs": STATIONS, "unseen": 10}  # where a suite needs fewer queries

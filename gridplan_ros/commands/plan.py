@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.commands.common import deliver, given, parameter_files, tell
+from gridplan_ros.compiling import warm_up
 from gridplan_ros.csv_files import NamedQuery, read_queries
 from gridplan_ros.errors import Explanation, NoPath, PlanningError
 from gridplan_ros.files import check_outputs
@@ -19,7 +20,6 @@ from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import NO_POSES, Plan, Stats, joined
 from gridplan_ros.planner import Planner, validate
-from gridplan_ros.warm_up import warm_up
 
 
 def run(arguments: Namespace) -> None:

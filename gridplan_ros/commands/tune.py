@@ -6,6 +6,7 @@ from pathlib import Path
 from gridplan_ros.bags.events import first_map
 from gridplan_ros.bags.reader import is_bag, storage_files
 from gridplan_ros.commands.common import given, parameter_files, tell
+from gridplan_ros.compiling import warm_up
 from gridplan_ros.evaluation.guide_scores import Site
 from gridplan_ros.evaluation.tuning import compare
 from gridplan_ros.evaluation.vehicle_tuning import compared
@@ -14,7 +15,6 @@ from gridplan_ros.guide.model import FOR_VEHICLES, SHIPPED
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.warm_up import warm_up
 from gridplan_training.guides.tune import tune as tune_for_round_robot
 from gridplan_training.vehicles.tune import tune as tune_for_vehicle
 

@@ -9,6 +9,7 @@ from dataclasses import asdict
 import numpy as np
 
 from gridplan_ros import errors
+from gridplan_ros.compiling import compile_vehicles, warm_up
 from gridplan_ros.costmap.costs import OBSTACLE
 from gridplan_ros.maps.grid import CostGrid
 from gridplan_ros.nav2 import wire
@@ -18,7 +19,6 @@ from gridplan_ros.nav2.shared_memory import SharedMemory
 from gridplan_ros.plan import joined
 from gridplan_ros.planner import Planner, validate
 from gridplan_ros.trip import Trip
-from gridplan_ros.warm_up import compile_vehicles, warm_up
 
 # Nav2's behaviour trees run no recovery for an occupied start or goal. A stale obstacle often
 # causes those, and clearing the costmap cures it, so they count as no path, as they do for NavFn.

@@ -11,6 +11,7 @@ from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from std_srvs.srv import Trigger
 
+from gridplan_ros.compiling import warm_up
 from gridplan_ros.costmap.rules import cost_rules
 from gridplan_ros.errors import GridplanError, NoPath
 from gridplan_ros.maps.grid import GridMap
@@ -29,7 +30,6 @@ from gridplan_ros.ros.outgoing import header, path_bytes
 from gridplan_ros.ros.polled_subscriptions import PolledSubscriptions
 from gridplan_ros.ros.process import run
 from gridplan_ros.ros.qos import latched
-from gridplan_ros.warm_up import warm_up
 
 TICK = 0.1  # seconds between looks at the map and the robot. A goal is answered at once.
 DISCOVERY = 3.0  # seconds to wait for a map before compiling, so as to say so above it in RViz

@@ -10,6 +10,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from gridplan_ros import GridMap
+from gridplan_ros.compiling import warm_up
 from gridplan_ros.errors import MapError
 from gridplan_ros.evaluation.guide_scores import Site
 from gridplan_ros.evaluation.records import as_row
@@ -20,7 +21,6 @@ from gridplan_ros.lattice.channels import CHANNELS
 from gridplan_ros.lattice.edges import EDGES
 from gridplan_ros.lattice.learned import metadata
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.warm_up import warm_up
 
 from ..export import export_zeros
 from .experiments import UNET_SIZE

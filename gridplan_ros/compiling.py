@@ -62,7 +62,7 @@ def compile_vehicles(tell: Callable[[str], object]) -> None:
     done = CACHE_FOLDER / f"compiled-{_install_digest()}"
     if not done.exists():
         tell("Compiling the planner's kernels. This takes a minute or two, once per install.")
-        program = "from gridplan_ros.warm_up import warm_up; warm_up(str, vehicles=True)"
+        program = "from gridplan_ros.compiling import warm_up; warm_up(str, vehicles=True)"
         subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[1], check=True)
         done.touch()
 
