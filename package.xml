@@ -54,7 +54,7 @@
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tabulate</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
-  <!-- plotly, which draws the HTML reports, has no key. It comes from pip. -->
+  <!-- plotly and pypng come from pip. -->
 
   <export>
     <build_type>ament_cmake</build_type>

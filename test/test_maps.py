@@ -67,9 +67,10 @@ def in_mode(mode):
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize("mode", sorted(set(Image.MODES) - {"La", "RGBa", "HSV", "I;16N"}))
 def test_every_mode_that_a_file_can_hold_is_read_rightly_or_refused_by_name(tmp_path, mode):
+    compression = "tiff_lzw" if mode == "YCbCr" else None  # Pillow 12 reads no plain YCbCr TIFF
     for suffix in ("png", "pgm", "tiff", "bmp"):
         with suppress(OSError, ValueError):  # the format does not have this mode
-            in_mode(mode).save(tmp_path / f"image.{suffix}")
+            in_mode(mode).save(tmp_path / f"image.{suffix}", compression=compression)
     names = [file.name for file in tmp_path.glob("image.*")]
     assert names
     for name in names:
@@ -96,23 +97,90 @@ def test_a_deep_tiff_in_which_zero_is_white(tmp_path):
     assert load_image(tmp_path, "m.tiff") == [0, -1, -1, 100, 100]
 
 
-@pytest.mark.parametrize(
-    ("bits", "channels"), [(2, 1), (4, 1), (8, 1), (16, 1), (8, 3), (16, 3)], ids=str
-)
-def test_a_pngs_transparent_colour_is_unknown_at_every_depth(tmp_path, bits, channels):
-    white = 2**bits - 1
-    clear = white - max(1, white // 20) if bits > 2 else white
-    samples = np.repeat([0, clear, white, 0], channels)
+PNG_GREY, PNG_RGB, PNG_PALETTE, PNG_GREY_ALPHA, PNG_RGB_ALPHA = 0, 2, 3, 4, 6
+
+
+def write_png(folder, kind, bits, pixels, before=(), after=(), height=1):
+    """One row of pixels, with further chunks before and after them."""
+    samples = np.ravel(pixels)
     row = np.packbits(samples[:, None] >> np.arange(bits)[::-1] & 1).tobytes()
     chunks = (
-        b"IHDR" + struct.pack(">IIBBBBB", 4, 1, bits, channels - 1, 0, 0, 0),
-        b"tRNS" + struct.pack(">H", clear) * channels,
+        b"IHDR" + struct.pack(">IIBBBBB", len(pixels), height, bits, kind, 0, 0, 0),
+        *before,
         b"IDAT" + zlib.compress(b"\0" + row),
+        *after,
         b"IEND",
     )
     framed = [struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks]
-    (tmp_path / "m.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
-    assert load_image(tmp_path, "m.png") == [100, -1, -1 if clear == white else 0, 100]
+    (folder / "m.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+
+
+def transparent_colour(*samples):
+    return b"tRNS" + struct.pack(f">{len(samples)}H", *samples)
+
+
+@pytest.mark.parametrize(
+    ("bits", "channels"), [(1, 1), (2, 1), (4, 1), (8, 1), (16, 1), (8, 3), (16, 3)], ids=str
+)
+def test_only_a_pngs_transparent_colour_is_unknown_at_every_depth(tmp_path, bits, channels):
+    white = 2**bits - 1
+    cell_of = {0: 100, white: 0} | ({1: 100, white - 1: 0} if bits > 2 else {})
+    pixels = [[grey] * channels for grey in cell_of]
+    kind = PNG_GREY if channels == 1 else PNG_RGB
+    for clear in cell_of:
+        write_png(tmp_path, kind, bits, pixels, [transparent_colour(*[clear] * channels)])
+        wanted = [-1 if grey == clear else cell for grey, cell in cell_of.items()]
+        assert load_image(tmp_path, "m.png") == wanted, clear
+
+
+@pytest.mark.parametrize("bits", [1, 2, 4])
+def test_a_transparent_colours_unused_bits_are_ignored(tmp_path, bits):
+    write_png(tmp_path, PNG_GREY, bits, [0, 2**bits - 1], [transparent_colour(255)])
+    assert load_image(tmp_path, "m.png") == [100, -1]
+
+
+@pytest.mark.parametrize("bits", [8, 16])
+def test_a_transparent_colour_must_match_in_every_channel(tmp_path, bits):
+    white = 2**bits - 1
+    pixels = white - np.eye(4, 3, dtype=int)
+    write_png(tmp_path, PNG_RGB, bits, pixels, [transparent_colour(*pixels[1])])
+    assert load_image(tmp_path, "m.png") == [0, -1, 0, 0]
+
+
+@pytest.mark.parametrize("bits", [1, 2, 4, 8])
+@pytest.mark.parametrize(
+    ("alphas", "cells"),
+    [([0], [-1, 0]), ([255, 0], [100, -1]), ([255, 254], [100, -1]), ([255, 255], [100, 0])],
+    ids=str,
+)
+def test_a_palettes_transparent_entries_are_unknown(tmp_path, bits, alphas, cells):
+    palette = b"PLTE" + bytes([0, 0, 0, 255, 255, 255])
+    write_png(tmp_path, PNG_PALETTE, bits, [0, 1], [palette, b"tRNS" + bytes(alphas)])
+    assert load_image(tmp_path, "m.png") == cells
+
+
+@pytest.mark.parametrize("bits", [8, 16])
+@pytest.mark.parametrize(("kind", "colours"), [(PNG_GREY_ALPHA, 1), (PNG_RGB_ALPHA, 3)])
+def test_a_pngs_alpha_channel_marks_unknown_cells(tmp_path, bits, kind, colours):
+    full = 2**bits - 1
+    greys_and_alphas = [(0, full), (full, full), (full, full // 2), (0, 0)]
+    write_png(tmp_path, kind, bits, [[grey] * colours + [a] for grey, a in greys_and_alphas])
+    assert load_image(tmp_path, "m.png") == [100, 0, -1, -1]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"before": [transparent_colour(3, 3)]},
+        {"before": [transparent_colour(3)], "height": 2},
+        {"after": [transparent_colour(3)]},
+    ],
+    ids=["two greys", "a missing row", "after the pixels"],
+)
+def test_a_damaged_png_with_a_transparent_colour_is_refused(tmp_path, damage):
+    write_png(tmp_path, PNG_GREY, 2, [0, 3], **damage)
+    with pytest.raises(MapError, match=r"m\.png cannot be read"):
+        load_image(tmp_path, "m.png")
 
 
 def aliases(levels, each):

@@ -1,6 +1,7 @@
 """A map's image as 8-bit greys and a mask of its transparent pixels."""
 
 import warnings
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,6 @@ from gridplan_ros.errors import MapError
 from gridplan_ros.maps.cells import MAX_CELLS, check_size
 
 WHITE = OPAQUE = 255
-PNG_BIT_DEPTH_OFFSET = 24  # bytes into the file
 TIFF_WHITE_IS_ZERO = 0
 
 
@@ -31,11 +31,11 @@ def read_image(file: Path) -> Picture:
             image = Image.open(file)
         with image:
             check_size(*image.size)
-            if image.mode == "F" or image.mode.startswith("I"):
-                return _from_deep_greys(image)
-            if image.format == "PNG" and image.mode in ("L", "RGB"):
-                _scale_transparent_colour(image, file)
-            return _from_8_bits(image)
+            is_deep = image.mode == "F" or image.mode.startswith("I")
+            picture = Picture(_deep_greys(image), None) if is_deep else _from_8_bits(image)
+            if image.format == "PNG" and image.mode != "P" and "transparency" in image.info:
+                return Picture(picture.grey, _in_transparent_colour(file))
+            return picture
     except MapError:
         raise
     except Image.DecompressionBombError:
@@ -54,7 +54,7 @@ def _from_8_bits(image: Image.Image) -> Picture:
     return Picture(np.asarray(grey), np.asarray(alpha) < OPAQUE)
 
 
-def _from_deep_greys(image: Image.Image) -> Picture:
+def _deep_greys(image: Image.Image) -> NDArray[np.uint8]:
     """Greys of more than 8 bits, which Pillow's own conversion would clip."""
     values = np.asarray(image)
     tags = dict(image.tag_v2) if isinstance(image, TiffImagePlugin.TiffImageFile) else {}
@@ -73,19 +73,23 @@ def _from_deep_greys(image: Image.Image) -> Picture:
         grey = greys.astype(np.uint8)[values]
     if tags.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == TIFF_WHITE_IS_ZERO:
         grey = WHITE - grey
-    transparent_value = image.info.get("transparency")
-    return Picture(grey, None if transparent_value is None else values == transparent_value)
+    return np.asarray(grey)
 
 
-def _scale_transparent_colour(image: Image.Image, file: Path) -> None:
-    """Pillow scales a PNG's pixels to 8 bits, but not the colour that stands for transparency."""
-    if "transparency" not in image.info:
-        return
-    with file.open("rb") as stream:
-        stream.seek(PNG_BIT_DEPTH_OFFSET)
-        bits = stream.read(1)[0]
-    colour = image.info["transparency"]
-    if bits == 16:
-        image.info["transparency"] = tuple(channel >> 8 for channel in colour)
-    elif bits < 8:
-        image.info["transparency"] = colour * WHITE // (2**bits - 1)
+def _in_transparent_colour(file: Path) -> NDArray[np.bool_]:
+    """Where a PNG has the one colour that it names as transparent.
+
+    Pillow scales the pixels to 8 bits, and that colour only at some depths and in some releases.
+    PyPNG gives both as the file has them.
+    """
+    import png
+
+    try:
+        width, height, rows, about = png.Reader(bytes=file.read_bytes()).read()
+        samples = np.array(list(rows)).reshape(height, width, about["planes"])
+    except (png.Error, zlib.error) as error:
+        raise ValueError(*error.args) from None
+    if "transparent" not in about:
+        raise ValueError("it names its transparent colour after its pixels")
+    colour = np.array(about["transparent"]) % 2 ** about["bitdepth"]  # PNG ignores higher bits
+    return np.asarray((samples == colour).all(axis=2))
