@@ -1,34 +1,77 @@
 """Compiling every kernel ahead of the first real query."""
 
+import functools
 import hashlib
 import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
-import llvmlite.binding as llvm
-import numba
 import numpy as np
 
+from gridplan_ros import kernel_cache
 from gridplan_ros.errors import NoPath
-from gridplan_ros.jit import CACHE_FOLDER, is_cached, kernel
+from gridplan_ros.jit import announcing, files_used, machine_digest
 from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planner import Planner
 from gridplan_ros.progress import ahead
 from gridplan_ros.trip import Trip
 
+_PACKAGE = Path(__file__).parent
 
-def warm_up(tell: Callable[[str], object], vehicles: bool = False) -> None:
+
+def warm_up(tell: Callable[[str], object] = print, vehicles: bool = False) -> None:
     """Load the kernels from their cache, or `tell` the user and compile them.
 
     Those for a footprint or a turning radius are left out, unless `vehicles` is true.
     """
-    compiling = "Compiling the planner's kernels. This takes about half a minute,"
-    if CACHE_FOLDER is None:
-        tell(f"{compiling} at every start until NUMBA_CACHE_DIR names a folder that is writable.")
-    elif not is_cached(_is_compiled):
-        tell(f"{compiling} once per install.")
+    with announcing(lambda: tell(_notice("the planner's kernels", "about half a minute"))):
+        _warm_up_round_robots()
+    if vehicles:
+        from gridplan_ros.lattice.warm_up import warm_up_vehicles
+
+        kernels = "the kernels for a footprint or a turning radius"
+        with announcing(lambda: tell(_notice(kernels, "about half a minute"))):
+            warm_up_vehicles()
+        if not _is_all_cached():
+            kernel_cache.store(_list_name(), "\n".join([*files_used(), _list_name()]).encode())
+
+
+def compile_vehicles(tell: Callable[[str], object]) -> None:
+    """Have every kernel in the cache, the vehicles' too, without the memory of loading them."""
+    if kernel_cache.WRITTEN_FOLDER is not None and not _is_all_cached():
+        tell(_notice("the planner's kernels", "a minute or two"))
+        program = "from gridplan_ros import warm_up; warm_up(str, vehicles=True)"
+        subprocess.run([sys.executable, "-c", program], cwd=_PACKAGE.parent, check=True)
+    if not _is_all_cached():  # no folder takes them, so this process has to hold them
+        warm_up(tell, vehicles=True)
+
+
+def _notice(kernels: str, duration: str) -> str:
+    how_often = "once per install"
+    if kernel_cache.WRITTEN_FOLDER is None:
+        how_often = "at every start until NUMBA_CACHE_DIR names a folder that is writable"
+    return f"Compiling {kernels}. This takes {duration}, {how_often}."
+
+
+def _is_all_cached() -> bool:
+    """Whether a warm-up with vehicles has listed its files, and the cache still has them all."""
+    for contents in kernel_cache.copies(_list_name()):
+        names = contents.decode(errors="replace").split()
+        is_whole = names[-1:] == [_list_name()]
+        if is_whole and all(map(kernel_cache.holds, names)):
+            return True
+    return False
+
+
+@functools.cache
+def _list_name() -> str:
+    sources = [file.read_bytes() for file in sorted(_PACKAGE.rglob("*.py"))]
+    return f"compiled-{machine_digest(hashlib.sha256(b''.join(sources)).digest())}"
+
+
+def _warm_up_round_robots() -> None:
     occupancy = np.zeros((240, 320), np.int8)
     planner = Planner(GridMap(occupancy, 0.1), guide="formula")
     occupancy[:120, 40] = OCCUPIED
@@ -47,32 +90,6 @@ def warm_up(tell: Callable[[str], object], vehicles: bool = False) -> None:
     trip.follow(planner, (1.0, 1.0))
     trip.follow(planner, (1.1, 1.0))
     planner.plan((20.0, 5.0), (21.0, 6.0))
-    _is_compiled()
-    if vehicles:
-        from gridplan_ros.lattice.warm_up import warm_up_vehicles
-
-        warm_up_vehicles(tell)
-
-
-def compile_vehicles(tell: Callable[[str], object]) -> None:
-    """Have every kernel in the cache, the vehicles' too, without the memory of loading them."""
-    if CACHE_FOLDER is None:
-        warm_up(tell, vehicles=True)
-        return
-    done = CACHE_FOLDER / f"compiled-{_install_digest()}"
-    if not done.exists():
-        tell("Compiling the planner's kernels. This takes a minute or two, once per install.")
-        program = "from gridplan_ros.compiling import warm_up; warm_up(str, vehicles=True)"
-        subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[1], check=True)
-        done.touch()
-
-
-def _install_digest() -> str:
-    """A hash of all that numba ties its cache to. Installs of equal sources share no kernels."""
-    files = sorted(Path(__file__).parent.rglob("*.py"))
-    sources = [(str(file), file.stat().st_mtime_ns) for file in files]
-    cpu = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
-    return hashlib.sha256(repr((sources, cpu, sys.version, numba.__version__)).encode()).hexdigest()
 
 
 def _warm_up_long_detours() -> None:
@@ -88,9 +105,3 @@ def _warm_up_explanations() -> None:
         Planner(GridMap(occupancy, 0.1), guide="none").plan((1.0, 1.0), (3.0, 1.0))
     except NoPath as error:
         str(error)
-
-
-@kernel
-def _is_compiled() -> bool:
-    """It is compiled last, and its cache depends on all that this file imports."""
-    return True

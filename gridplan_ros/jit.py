@@ -5,36 +5,30 @@ This is the only file that uses numba's internals, which is why the requirements
 
 import functools
 import hashlib
-import os
+import pickle
 import re
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
-from numba.core.caching import FunctionCache
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.registry import cpu_target
 from numba.core.runtime.nrt import rtsys
+from numba.core.serialize import dumps
+
+from gridplan_ros import kernel_cache
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(r"^from (gridplan_ros[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
-
-def _cache_folder() -> Path | None:
-    chosen = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("gridplan_ros")
-    for folder in (Path(chosen), _PACKAGE / "__pycache__"):
-        with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
-            if os.access(folder, os.W_OK):
-                return folder
-    return None
-
-
-CACHE_FOLDER = _cache_folder()
+_files_used: set[str] = set()
+_announcements: list[Callable[[], object]] = []
 
 
 def kernel(function: Function) -> Function:
@@ -58,10 +52,28 @@ def leaf(function: Function) -> Function:
     return _compiled(function, forceinline=False, _nrt=False)
 
 
-def is_cached(function: Any) -> bool:
-    """Whether a kernel has been compiled before, so that its first call is quick."""
-    pattern = f"*.{function.__name__}-*.nbc"
-    return CACHE_FOLDER is not None and any(Path(function.stats.cache_path).glob(pattern))
+@contextmanager
+def announcing(announce: Callable[[], object]) -> Iterator[None]:
+    """Within this block, call `announce` before the first kernel that has to be compiled."""
+    once = functools.cache(announce)
+    _announcements.append(once)
+    try:
+        yield
+    finally:
+        _announcements.remove(once)
+
+
+def files_used() -> list[str]:
+    """The names in the cache of all the kernels that this process has loaded or compiled."""
+    return sorted(_files_used)
+
+
+def machine_digest(*facts: object) -> str:
+    """A hash of these facts, and of the processor and the versions that code is compiled for."""
+    processor = cpu_target.target_context.codegen().magic_tuple()
+    config: Any = numba.config
+    compiler = sys.implementation.cache_tag, numba.__version__, config.BOUNDSCHECK
+    return hashlib.sha256(repr((facts, processor, compiler)).encode()).hexdigest()[:32]
 
 
 @functools.cache
@@ -92,34 +104,42 @@ def _imported_by(file: Path) -> list[Path]:
     return [file for file in files if file.is_file()]
 
 
-class _ForgivingCache(FunctionCache):
-    """A damaged file or a full disk costs a compilation, and nothing else."""
+class _Cache(NullCache):
+    """One file for each signature of a kernel, named for all that its code depends on.
+
+    Numba's own cache reads only from a folder that it can write to.
+    """
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        self._name = f"{function.__module__}.{function.__name__}"
+        file = Path(str(sys.modules[function.__module__].__file__))
+        self._sources = source_digest(file), function.__code__.co_firstlineno
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            # Numba's own method first imports its whole compiler, which a hit does not need.
-            rtsys.initialize(target_context)
-            return self._load_overload(sig, target_context)
-        except Exception:  # unpickling a damaged file can raise anything
-            with suppress(OSError):
-                self.flush()
-            return None
+        # Numba's own method first imports its whole compiler, which a hit does not need.
+        rtsys.initialize(target_context)
+        file = self._file(sig)
+        _files_used.add(file)
+        for contents in kernel_cache.copies(file):
+            with suppress(Exception):  # unpickling a damaged file can raise anything
+                stored_sig, parts = pickle.loads(contents)
+                if stored_sig == sig:  # two types may print alike
+                    return CompileResult._rebuild(target_context, *parts)
+        for announce in _announcements:
+            announce()
+        return None
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError, EOFError):
-            super().save_overload(sig, data)
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        if not cres.library.has_dynamic_globals:  # which are addresses in this process
+            kernel_cache.store(self._file(sig), dumps((sig, cres._reduce())))
+
+    def _file(self, sig: Any) -> str:
+        return f"{self._name}-{machine_digest(self._sources, str(sig))}.nbc"
 
 
 def _compiled(function: Function, **options: Any) -> Function:
     compiler = numba.njit(nogil=True, error_model="numpy", **options)
     dispatcher: Any = compiler(function)
-    if CACHE_FOLDER is not None:
-        file = Path(str(sys.modules[function.__module__].__file__))
-        config: Any = numba.config
-        usual_folder = config.CACHE_DIR
-        config.CACHE_DIR = str(CACHE_FOLDER / source_digest(file))
-        try:
-            dispatcher._cache = _ForgivingCache(function)
-        finally:
-            config.CACHE_DIR = usual_folder
+    if function.__closure__ is None:  # or its source would not say all that it does
+        dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)

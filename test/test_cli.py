@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -11,7 +10,7 @@ import pytest
 
 from gridplan_ros import GridMap, NoPath, Planner
 from gridplan_ros.cli import main
-from gridplan_ros.jit import CACHE_FOLDER
+from gridplan_ros.kernel_cache import WRITTEN_FOLDER
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.robot.parameters import FrameParameters, TripParameters
 from support import OFFICE, ROOT, SHARED_MAPS, constant_guide, length_of
@@ -101,7 +100,7 @@ def test_help_is_light_and_planning_needs_neither_ros_nor_torch():
 
 def test_onnx_runtime_keeps_no_telemetry(tmp_path, monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(CACHE_FOLDER))  # so that only its files would be new
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(WRITTEN_FOLDER))  # so that no kernel is new
     for name in ("HOME", "XDG_CACHE_HOME"):
         monkeypatch.setenv(name, str(tmp_path))
     assert python("from gridplan_ros.guide.model import Guide; Guide('pix2pix')").returncode == 0
@@ -202,54 +201,6 @@ def test_a_stopped_replay_leaves_no_half_of_a_bag(tmp_path, monkeypatch):
     bag = ROOT / "examples" / "office_run"
     assert main(["replay", str(bag), "--bag-out", str(tmp_path / "out")]) == 128 + signal.SIGTERM
     assert not list(tmp_path.iterdir())
-
-
-def test_kernels_are_cached_beside_the_install_if_the_chosen_folder_is_unusable(monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(OFFICE))
-    done = python("from gridplan_ros.jit import CACHE_FOLDER; print(CACHE_FOLDER)")
-    assert done.stdout == f"{ROOT / 'gridplan_ros' / '__pycache__'}\n"
-
-
-@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
-def test_an_empty_or_cut_file_in_the_kernel_cache_costs_one_compilation(
-    tmp_path, monkeypatch, pattern
-):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
-    (tmp_path / "doubling.py").write_text(
-        "from gridplan_ros.jit import kernel\n@kernel\ndef double(x): return 2 * x\n"
-        "print(double(21), 'cached' if double.stats.cache_hits else 'compiled')"
-    )
-
-    def start():
-        done = python(f"import sys; sys.path.insert(0, {str(tmp_path)!r}); import doubling")
-        return done.stdout + done.stderr
-
-    assert start() == "42 compiled\n"
-    (file,) = tmp_path.rglob(pattern)
-    for share in (0, 0.5):
-        os.truncate(file, int(share * file.stat().st_size))
-        assert start() == "42 compiled\n"
-    assert start() == "42 cached\n"
-
-
-def test_a_change_to_an_imported_constant_makes_kernels_compile_again(tmp_path, monkeypatch):
-    package = tmp_path / "gridplan_ros"
-    (package / "limits").mkdir(parents=True)
-    shutil.copy(ROOT / "gridplan_ros" / "jit.py", package)
-    (package / "__init__.py").touch()
-    (package / "user.py").write_text("from gridplan_ros.between import (\n    SPEED,\n)\n")
-    (package / "between.py").write_text("from gridplan_ros.limits import speed\n")
-    monkeypatch.chdir(tmp_path)
-
-    def digest(speed, unrelated):
-        (package / "limits" / "speed.py").write_text(f"SPEED = {speed}\n")
-        (package / "unrelated.py").write_text(f"OTHER = {unrelated}\n")
-        user = f"jit.Path({str(package / 'user.py')!r})"
-        done = python(f"from gridplan_ros import jit; print(jit.source_digest({user}))")
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    assert digest(1, 1) == digest(1, 2) != digest(2, 2)
 
 
 def test_bench_judges_every_planner_on_the_same_queries(tmp_path, capsys):

@@ -1,11 +1,8 @@
 """Compiling the vehicles' kernels ahead of the first real query."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from gridplan_ros.errors import NoPath
-from gridplan_ros.jit import is_cached, kernel
 from gridplan_ros.lattice.edges import EDGES
 from gridplan_ros.lattice.rater import correct, square_around
 from gridplan_ros.lattice.rates import RATE_TILE
@@ -15,10 +12,8 @@ from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.planner import Planner
 
 
-def warm_up_vehicles(tell: Callable[[str], object]) -> None:
-    """Load the kernels from their cache, or `tell` the user and compile them."""
-    if not is_cached(_is_compiled):
-        tell("Compiling the kernels for a footprint or a turning radius. This takes as long again.")
+def warm_up_vehicles() -> None:
+    """Call every kernel that a vehicle may need."""
     occupancy = np.zeros((120, 200), np.int8)
     occupancy[:80, 60] = OCCUPIED
     occupancy[6:, 170] = OCCUPIED
@@ -35,7 +30,6 @@ def warm_up_vehicles(tell: Callable[[str], object]) -> None:
     except NoPath as error:
         str(error)  # which explains it
     _warm_up_rating(planner)
-    _is_compiled()
 
 
 def _warm_up_rating(planner: Planner) -> None:
@@ -44,9 +38,3 @@ def _warm_up_rating(planner: Planner) -> None:
     lattice_map.levels(square_around((0, 0), RATE_TILE))
     shape = EDGES, RATE_TILE, RATE_TILE
     correct(np.ones(shape, np.uint16), np.ones(shape, np.float32))
-
-
-@kernel
-def _is_compiled() -> bool:
-    """It is compiled last, and its cache depends on all that this file imports."""
-    return True
