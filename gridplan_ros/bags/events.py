@@ -26,6 +26,7 @@ from gridplan_ros.robot.world_state import WorldState
 OTHER_CLOCK = 60.0  # seconds; stamps this far from their time of recording follow a simulator
 MOST_HELD = 1000  # events that wait for the first map
 MOST_NOTES = 20
+QUATERNION = 32  # bytes, with which both a goal and a plan end
 _BAD_MESSAGE = (GridplanError, SerdeError, struct.error, ValueError, AssertionError, IndexError)
 
 
@@ -36,6 +37,7 @@ class Event(NamedTuple):
     now: float  # the robot's clock
     message: Any  # a PoseStamped, or a Path without its poses
     poses: NDArray[np.float64] | None  # of a Path
+    has_end_yaw: bool  # false if the goal's quaternion, or the plan's last, is all zeros
 
 
 def first_map(path: Path) -> tuple[GridMap, str]:
@@ -101,6 +103,7 @@ class Player:
         topics = self._topics
         world = self._world
         poses = None
+        has_end_yaw = any(data[-QUATERNION:])
         if topic == topics.plan:
             data, poses = without_poses(data)
         message: Any = types.STORE.deserialize_cdr(data, self._bag.types[topic])
@@ -120,6 +123,6 @@ class Player:
             world.take_initial(message)
         elif len(self._held) < MOST_HELD:
             now = self.now(seconds(message.header.stamp))
-            self._held.append(Event(logged_ns, now, message, poses))
+            self._held.append(Event(logged_ns, now, message, poses, has_end_yaw))
         else:
             self._skipped[topic, "no map had been recorded"] += 1

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.bags.headings import facing_along
 from gridplan_ros.geometry import Pose
 
 STILL = 0.1  # metres. A robot has stopped if it stays this near one place
@@ -36,10 +37,12 @@ class Track:
         self._moves: list[_Sample] = []  # at least STILL apart, so that jitter adds no length
         self._resting: list[_Sample] = []  # the latest sample since then, if there is one
         self._last_step = 0.0
+        self._has_yaws = False  # a source of positions alone gives 0 for ever
 
     def add(self, time_ns: int, pose: Pose) -> list[Leg]:
         """The legs that this pose completes."""
         sample = _Sample(time_ns, pose)
+        self._has_yaws |= pose[2] != 0
         if not self._moves:
             self._moves = [sample]
             return []
@@ -52,7 +55,7 @@ class Track:
             legs = self.finish()
         elif time_ns - self._moves[-1].time_ns >= STOP_NS:
             so_far = self._moves + self._resting
-            legs = _legs(so_far)
+            legs = _legs(so_far, self._has_yaws)
             if legs or len(self._moves) == 1:  # a shorter move becomes part of the next leg
                 self._moves = so_far[-1:]
         self._moves.append(sample)
@@ -65,10 +68,10 @@ class Track:
         samples = self._moves + self._resting
         self._moves = []
         self._resting = []
-        return _legs(samples)
+        return _legs(samples, self._has_yaws)
 
 
-def _legs(samples: Sequence[_Sample]) -> list[Leg]:
+def _legs(samples: Sequence[_Sample], has_yaws: bool) -> list[Leg]:
     """A drive that turns back is split where it is furthest out: its ends would tell nothing."""
     legs = []
     pending = [samples] if samples else []
@@ -79,7 +82,8 @@ def _legs(samples: Sequence[_Sample]) -> list[Leg]:
         if away[furthest] >= SHORTEST_LEG and away[-1] < RETURN_SHARE * away[furthest]:
             pending += [part[furthest:], part[: furthest + 1]]
         elif away[-1] >= SHORTEST_LEG:
-            legs.append(Leg(part[0].time_ns, np.array([sample.pose for sample in part])))
+            poses = np.array([sample.pose for sample in part])
+            legs.append(Leg(part[0].time_ns, poses if has_yaws else facing_along(poses)))
     return legs
 
 

@@ -13,7 +13,7 @@ from gridplan_ros.evaluation.records import Ends
 from gridplan_ros.evaluation.report import Report
 from gridplan_ros.evaluation.stations import station_queries
 from gridplan_ros.evaluation.sweep import SweepOracle
-from gridplan_ros.evaluation.workloads import Workload
+from gridplan_ros.evaluation.workloads import Workload, largest_floor
 from gridplan_ros.plan import Plan
 from gridplan_ros.planner import Planner
 
@@ -66,8 +66,7 @@ def bench_vehicles(loads: Iterable[Workload], guides: Sequence[str], seed: int) 
     report = Report("Benchmark of a vehicle", tables={"maps": []})
     for load in loads:
         oracle = SweepOracle(load.grid, load.parameters)
-        labels = load.oracle.labels
-        floor = labels == np.bincount(labels.ravel())[1:].argmax() + 1
+        floor = largest_floor(load.oracle)
         queries = station_queries(oracle, floor, np.random.default_rng(seed), len(load.ends))
         for guide in guides:
             rows = _run(load, oracle, guide, queries)

@@ -98,11 +98,17 @@ def random_queries(
     oracle: Oracle, rng: np.random.Generator, count: int, long: bool
 ) -> NDArray[np.float64]:
     """Long queries in the largest component, or queries between any two free cells."""
+    floor = largest_floor(oracle)
+    pool = floor if long else oracle.labels > 0
+    return far_apart(oracle.grid, np.argwhere(pool)[:, ::-1], rng, count, LONG * long)
+
+
+def largest_floor(oracle: Oracle) -> NDArray[np.bool_]:
+    """The cells of the largest component."""
     labels = oracle.labels
     if not labels.any():
         raise MapError(f"{oracle.grid} has no cell that the robot fits in")
-    pool = labels == np.bincount(labels.ravel())[1:].argmax() + 1 if long else labels > 0
-    return far_apart(oracle.grid, np.argwhere(pool)[:, ::-1], rng, count, LONG * long)
+    return np.asarray(labels == np.bincount(labels.ravel())[1:].argmax() + 1)
 
 
 def free_sites(regions: Regions, rng: np.random.Generator, draws: int) -> list[Point]:

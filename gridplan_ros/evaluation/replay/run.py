@@ -75,8 +75,9 @@ def _first_that_works(
             {"map"} if options.grid is None else set()
         )
         topics = choose(bag, options.picks, needed)
-        if candidate.name == "track" and not topics.pose:
-            topics = replace(topics, pose=other_pose_topic(bag.types))
+        if not topics.pose and (candidate.name == "track" or (topics.plan and not topics.tf)):
+            others = {topic: kind for topic, kind in bag.types.items() if topic != topics.goal}
+            topics = replace(topics, pose=other_pose_topic(others))
         values = (ON_A_COSTMAP if topics.is_costmap else {}) | options.parameters
         replanner = Replanner(Parameters(**values), options, bag.start_ns, writer)
         sentence = candidate.ask(Sources(bag, topics, options.span, replanner))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.bags.events import MOST_NOTES, Event, Player
+from gridplan_ros.bags.headings import facing_along, has_yaws
 from gridplan_ros.bags.reader import Bag
 from gridplan_ros.bags.topics import Topics
 from gridplan_ros.bags.track import SHORTEST_LEG, Leg, Track
@@ -17,7 +18,9 @@ from gridplan_ros.errors import BagError, TransformError
 from gridplan_ros.evaluation.loop import describe, with_progress
 from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.evaluation.replay.replanner import Answered, Query, Replanner
-from gridplan_ros.evaluation.workloads import random_queries
+from gridplan_ros.evaluation.stations import station_queries
+from gridplan_ros.evaluation.sweep import SweepOracle
+from gridplan_ros.evaluation.workloads import largest_floor, random_queries
 from gridplan_ros.geometry import Pose
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.robot.messages import frame_name, seconds
@@ -25,6 +28,7 @@ from gridplan_ros.robot.parameters import FrameParameters
 
 ANSWER_WITHIN_NS = 10 * 10**9  # a recorded plan answers a goal if it comes this soon,
 ANSWER_REACH = 1.0  # and ends within this many metres of it
+AT_THE_START = 1.0  # metres from a plan's start, within which it was planned from the robot's pose
 TRACK_PERIOD_NS = 200_000_000  # between looks at where the robot is
 OTHER_BASE_FRAME = "base_footprint"
 
@@ -93,12 +97,20 @@ class Sources:
         return f"{file_name}, on the last map"
 
     def random(self, count: int, seed: int) -> str:
-        """Long queries between places that the map shows as free and connected."""
-        oracle = Oracle(self._last_map(), replace(self.replanner.parameters, allow_unknown=False))
-        ends = random_queries(oracle, np.random.default_rng(seed), count, long=True).tolist()
-        for start, goal in with_progress(ends, "random queries"):
+        """Queries between places that the map shows as free and connected."""
+        grid = self._last_map()
+        parameters = replace(self.replanner.parameters, allow_unknown=False)
+        oracle = Oracle(grid, parameters)
+        rng = np.random.default_rng(seed)
+        if parameters.is_vehicle:
+            places = "poses that the vehicle fits in"
+            ends = station_queries(SweepOracle(grid, parameters), largest_floor(oracle), rng, count)
+        else:
+            places = "distant places"
+            ends = random_queries(oracle, rng, count, long=True)
+        for start, goal in with_progress(ends.tolist(), "random queries"):
             self.replanner.report(self.replanner.answer(Query("random", None, start, goal)))
-        return f"{count} random pairs of distant places on the last map, with seed {seed}"
+        return f"{count} random pairs of {places} on the last map, with seed {seed}"
 
     def _seconds_in(self, logged_ns: int) -> float:
         return (logged_ns - self.bag.start_ns) / 1e9
@@ -110,24 +122,25 @@ class Sources:
         world = self.replanner.world
         try:
             start = world.robot_pose(event.now)
-            return Query("goal", event.logged_ns, start, world.locate(event.message, event.now))
+            goal = world.locate(event.message, event.now)
+            return Query("goal", event.logged_ns, start, goal if event.has_end_yaw else goal[:2])
         except TransformError as error:
             return Query("goal", event.logged_ns, error=describe(error))
 
     def _take_plan(
-        self, event: Event, poses: NDArray[np.float64], waiting: Answered | None
+        self, event: Event, recorded: NDArray[np.float64], waiting: Answered | None
     ) -> Answered | None:
         """Report a recorded plan with its goal, or alone. Returns the goal that still waits."""
         header = event.message.header
         try:
-            if not np.isfinite(poses).all():
+            if not np.isfinite(recorded).all():
                 raise TransformError("it has poses that are not finite")
             time = seconds(header.stamp) or event.now
-            poses = self.replanner.world.place_all(poses, header.frame_id, time)
+            placed = self.replanner.world.place_all(recorded, header.frame_id, time)
         except TransformError as error:
-            if (note := f"skipped recorded plans: {error}") not in self.bag.notes[-MOST_NOTES:]:
-                self.bag.notes.append(note)
+            self._note(f"skipped recorded plans: {error}")
             return waiting
+        poses = facing_along(placed) if len(placed) and not has_yaws(recorded) else placed
         if waiting and event.logged_ns - (waiting.query.logged_ns or 0) <= ANSWER_WITHIN_NS:
             goal = waiting.query.goal
             if not len(poses) or (goal and math.dist(goal[:2], poses[-1, :2]) <= ANSWER_REACH):
@@ -139,22 +152,42 @@ class Sources:
             return waiting
         if waiting:
             self.replanner.report(waiting)
-        self._compare("plan", event.logged_ns, poses)
+        has_start_yaw = has_yaws(recorded) or recorded[0, 2] != 0
+        start = self._start_of_plan(placed[0].tolist(), has_start_yaw, event.now)
+        end = placed[-1].tolist()  # NavFn too copies the goal's orientation to here
+        query = Query("plan", event.logged_ns, start, end if event.has_end_yaw else end[:2])
+        self.replanner.report(self.replanner.answer(query), poses)
         return None
 
-    def _compare(self, source: str, logged_ns: int, poses: NDArray[np.float64]) -> None:
-        query = Query(source, logged_ns, poses[0].tolist(), poses[-1].tolist())
-        self.replanner.report(self.replanner.answer(query), poses)
+    def _start_of_plan(self, first: list[float], has_yaw: bool, now: float) -> list[float]:
+        """With the robot's heading. A planner for round robots gives none, or the path's own."""
+        with suppress(TransformError):
+            x, y, heading = self._robot_pose(now)
+            if math.dist((x, y), first[:2]) <= AT_THE_START:
+                return [*first[:2], heading]
+        if has_yaw:
+            return first
+        if self.replanner.parameters.is_vehicle:
+            self._note(
+                "some recorded plans have no orientations, and no pose of the robot at their start,"
+                " so ours start with any heading; see --robot-base-frame and --pose-topic"
+            )
+        return first[:2]
+
+    def _note(self, note: str) -> None:
+        if note not in self.bag.notes[-MOST_NOTES:]:
+            self.bag.notes.append(note)
 
     def _drive(self, legs: list[Leg]) -> None:
         """Replan and remove the legs, once there is a map."""
         while legs and self.replanner.world.grid is not None:
             leg = legs.pop(0)
             if self._in_span(leg.began_ns):
-                self._compare("track", leg.began_ns, leg.poses)
+                query = Query("track", leg.began_ns, leg.poses[0].tolist(), leg.poses[-1].tolist())
+                self.replanner.report(self.replanner.answer(query), leg.poses)
 
     def _robot_pose(self, now: float) -> Pose:
-        """Unlike a start, a point of the track may be stale: recorders often lag behind TF."""
+        """Unlike the start for a goal, this may be stale: recorders often lag behind TF."""
         world = self.replanner.world
         base = frame_name(world.frames.robot_base_frame)
         try:
