@@ -19,6 +19,9 @@ ON_A_COSTMAP: dict[str, Any] = {
 
 DEFAULT_SPACING = 0.05  # metres
 
+WITHOUT_NETWORK = ("none", "formula", "exact")  # guides
+FOR_ROUND_ROBOTS = ("exact", "attention_unet", "pix2pix")
+
 
 def parameter(default: Any, doc: str, limits: tuple[float, float] | None = None) -> Any:
     """Declare one field of a `Checked` dataclass. The default's type is the parameter's type."""
@@ -113,6 +116,20 @@ class Parameters(Checked):
     def is_vehicle(self) -> bool:
         """Whether the robot's heading matters, because of its shape or its steering."""
         return bool(self.footprint or self.minimum_turning_radius)
+
+    @property
+    def guide_used(self) -> str:
+        """The guide that runs. A vehicle that is given a round robot's gets the formula."""
+        name = self.guide.lower()
+        if self.is_vehicle and name in FOR_ROUND_ROBOTS:
+            return "formula"
+        if name in WITHOUT_NETWORK:
+            return name
+        if not self.is_vehicle:
+            return self.guide
+        from gridplan_ros.guide.model import is_for_round_robots  # only the file can tell
+
+        return "formula" if is_for_round_robots(self.guide) else self.guide
 
     @property
     def inscribed_radius(self) -> float:

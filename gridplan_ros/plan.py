@@ -47,6 +47,7 @@ class Plan:
     goal_moved: bool  # the goal was blocked, so the path ends near it
     stats: Stats
     partial: bool = field(default=False, kw_only=True)  # it only leads towards the goal
+    overhangs: bool = field(default=False, kw_only=True)  # the body passes over a keep-out zone
     is_vehicle: bool = field(default=False, kw_only=True)  # its yaws are the body's headings
 
 

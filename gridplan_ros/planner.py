@@ -1,5 +1,6 @@
 """The pipeline: one map, many queries."""
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gridplan_ros.arguments import Keywords, check_grid, check_keywords, check_type, listed, path_of
 from gridplan_ros.collision.body import Body
 from gridplan_ros.collision.disc import Disc
 from gridplan_ros.collision.segments import running_cost
@@ -20,7 +22,7 @@ from gridplan_ros.guide.cost_to_go import CostToGo, TileCostToGo
 from gridplan_ros.guide.formula import Formula
 from gridplan_ros.limits import CancelFlag, Stopwatch
 from gridplan_ros.maps.grid import CostGrid, GridMap
-from gridplan_ros.parameters import Parameters
+from gridplan_ros.parameters import WITHOUT_NETWORK, Parameters
 from gridplan_ros.plan import Plan, Stats
 from gridplan_ros.progress import length_of
 from gridplan_ros.query import place_query
@@ -31,10 +33,9 @@ from gridplan_ros.search.partial import stepping_stone
 from gridplan_ros.search.path_search import FoundPath, PathSearch, Request
 
 if TYPE_CHECKING:
-    from gridplan_ros.lattice.rater import MoveRater
+    from typing_extensions import Unpack
 
-# The two networks of these names are for round robots, so a vehicle need not load them.
-NO_NETWORK_FOR_VEHICLES = ("none", "formula", "exact", "attention_unet", "pix2pix")
+    from gridplan_ros.lattice.rater import MoveRater
 
 
 class Planner:
@@ -44,12 +45,23 @@ class Planner:
     Each call sees the map before an update or after it.
     """
 
-    def __init__(self, grid: GridMap, **parameters: Any) -> None:
-        mask = parameters.pop("keepout") if _is_mask(parameters.get("keepout", "")) else None
-        self.parameters = Parameters(**parameters)
+    def __init__(self, grid: GridMap, **parameters: "Unpack[Keywords]") -> None:
+        check_grid(grid)
+        self.parameters = _changed(Parameters(), parameters)
         self._cost_to_go = _cost_to_go(self.parameters)
-        self._map = LiveMap(grid, self.parameters, _keepout(self.parameters, mask))
+        self._map = LiveMap(grid, self.parameters, _keepout(parameters.get("keepout")))
         self._body, self._search = _robot(self.parameters, self._cost_to_go, self.search_map)
+
+    def with_parameters(self, **changes: "Unpack[Keywords]") -> "Planner":
+        """A planner to use in place of this one. It redoes only the work that the changes touch."""
+        new = copy.copy(self)
+        new.parameters = parameters = _changed(self.parameters, changes)
+        if _guide_of_routes(parameters) != _guide_of_routes(self.parameters):
+            new._cost_to_go = _cost_to_go(parameters)
+        keepout = _keepout(changes["keepout"]) if "keepout" in changes else self._map.keepout
+        new._map = self._map.under(parameters, keepout)
+        new._body, new._search = _robot(parameters, new._cost_to_go, new.search_map, self._search)
+        return new
 
     @property
     def grid(self) -> GridMap:
@@ -63,6 +75,7 @@ class Planner:
 
     def update(self, grid: GridMap) -> None:
         """Move to a new map of any size and origin, whole or not at all, redoing what changed."""
+        check_grid(grid)
         self._map.update(grid)
 
     def plan(
@@ -95,6 +108,8 @@ class Planner:
         A partial leg is the last, since the goals after it must not be reached before its own.
         """
         search_map = self.search_map
+        goals = listed("goals", goals)
+        previous = listed("previous", previous)
         earlier = [*[None] * len(goals), *previous][len(previous) :]
         legs = []
         for goal, before in zip(goals, earlier, strict=True):
@@ -113,6 +128,8 @@ class Planner:
         from gridplan_ros.fleet import cost_matrix
 
         search_map = self.search_map
+        starts = listed("starts", starts)
+        goals = listed("goals", goals)
 
         def plan_cost(start: Sequence[float], goal: Sequence[float]) -> float:
             watch = Stopwatch(self.parameters.max_planning_time, None)
@@ -124,16 +141,19 @@ class Planner:
 
     def is_safe(self, poses: ArrayLike) -> bool:
         """Whether the body is clear at these poses [n, 2 or 3] and on the segments between them."""
-        path = np.asarray(poses, float)
+        path = path_of(poses)
         return path.size > 0 and self._body.safe_cost(self.search_map, path) < math.inf
 
     def cost_of(self, poses: ArrayLike) -> float:
         """The cost of any path on this map, with blocked cells at the highest cost.
 
-        It is infinite for a path that leaves the map.
+        It is infinite for a path that leaves the map, or has no poses.
         """
         search_map = self.search_map
-        cells = running_cost(search_map.costmap, search_map.cells_of(poses))[-1]
+        path = path_of(poses)
+        if not path.size:
+            return math.inf
+        cells = running_cost(search_map.costmap, search_map.cells_of(path))[-1]
         return float(cells) * search_map.grid.resolution
 
     def costmap(self) -> GridMap:
@@ -166,6 +186,8 @@ class Planner:
         cancel: CancelFlag | None,
         tolerance: float,
     ) -> Plan:
+        check_type("previous", previous, Plan, optional=True)
+        check_type("cancel", cancel, CancelFlag, optional=True)
         watch = Stopwatch(self.parameters.max_planning_time, cancel)
         try:
             return self._plan_whole(search_map, start, goal, previous, watch, tolerance)
@@ -202,13 +224,18 @@ class Planner:
 
 
 def _robot(
-    parameters: Parameters, cost_to_go: CostToGo | None, search_map: SearchMap
+    parameters: Parameters,
+    cost_to_go: CostToGo | None,
+    search_map: SearchMap,
+    earlier: PathSearch | None = None,
 ) -> tuple[Body, PathSearch]:
     if not parameters.is_vehicle:
         return Disc(parameters), DiscSearch(parameters, cost_to_go)
     from gridplan_ros.lattice.search import LatticeSearch  # round robots do not pay for this
 
     search = LatticeSearch(parameters, cost_to_go, _rater(parameters))
+    if isinstance(earlier, LatticeSearch):
+        search.take_over(earlier)
     search.prepare(search_map)
     return search.body, search
 
@@ -226,28 +253,36 @@ def validate(parameters: Parameters, grid: GridMap | None) -> None:
     """Raise what a Planner with these parameters would, without the work of building one."""
     _cost_to_go(parameters)
     _rater(parameters)
-    _keepout(parameters, None)
+    _keepout(parameters.keepout)
     if grid is not None:
         cost_rules(parameters, grid)
 
 
-def _is_mask(keepout: object) -> bool:
-    return keepout is None or isinstance(keepout, GridMap)
+def _changed(parameters: Parameters, changes: Keywords) -> Parameters:
+    check_keywords(changes)
+    values: dict[str, Any] = dict(changes)
+    if isinstance(values.get("keepout", ""), GridMap | None):
+        values["keepout"] = ""  # the parameter holds only a file's name
+    return replace(parameters, **values)
 
 
-def _keepout(parameters: Parameters, mask: GridMap | None) -> GridMap | None:
-    """The planner's own copy of the mask that was given, or else of the parameter's file."""
+def _keepout(mask: Any) -> GridMap | None:
+    """The planner's own copy of a mask that was given as a map or as a file."""
     if isinstance(mask, CostGrid):
         raise ParameterError("keepout must hold occupancy values from 0 to 100, not costs")
-    if mask is not None:
-        return GridMap(mask.occupancy.copy(), mask.resolution, mask.origin)
-    return GridMap.load(parameters.keepout) if parameters.keepout else None
+    if isinstance(mask, GridMap):
+        return type(mask)(mask.occupancy.copy(), mask.resolution, mask.origin)
+    return GridMap.load(mask) if mask else None
+
+
+def _guide_of_routes(parameters: Parameters) -> str:
+    """What orders the search over regions. For a vehicle, that only finds its disc's path."""
+    is_guided_vehicle = parameters.is_vehicle and parameters.guide.lower() != "none"
+    return "formula" if is_guided_vehicle else parameters.guide
 
 
 def _cost_to_go(parameters: Parameters) -> CostToGo | None:
-    guide = parameters.guide
-    if parameters.is_vehicle and guide.lower() != "none":
-        guide = "formula"
+    guide = _guide_of_routes(parameters)
     match guide.lower():
         case "none":
             return None
@@ -261,7 +296,7 @@ def _cost_to_go(parameters: Parameters) -> CostToGo | None:
 
 
 def _rater(parameters: Parameters) -> "MoveRater | None":
-    if not parameters.is_vehicle or parameters.guide.lower() in NO_NETWORK_FOR_VEHICLES:
+    if not parameters.is_vehicle or parameters.guide_used in WITHOUT_NETWORK:
         return None
     from gridplan_ros.lattice.learned import rater_named
 

@@ -3,6 +3,8 @@
 Progress is the length along the path, in the units of its points.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -80,6 +82,17 @@ def length_of(path: NDArray[np.float64]) -> float:
     for k in range(len(path) - 1):
         length += distance(point_at(path, k), point_at(path, k + 1))
     return length
+
+
+def heading_error(poses: NDArray[np.float64], yaw: float, progress: float, within: float) -> float:
+    """The least angle from a yaw to any that the path turns through, this near to a progress."""
+    steps = np.diff(poses[:, :2], axis=0, prepend=poses[:1, :2])
+    along = np.hypot(*steps.T).cumsum()
+    first = max(int(np.searchsorted(along, progress - within)) - 1, 0)
+    last = int(np.searchsorted(along, progress + within, side="right"))
+    yaws = np.unwrap(poses[first : last + 1, 2])
+    from_the_middle = math.remainder(yaw - (yaws.max() + yaws.min()) / 2, math.tau)
+    return max(abs(from_the_middle) - float(np.ptp(yaws)) / 2, 0.0)
 
 
 def ahead(poses: ArrayLike, position: ArrayLike) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 """A query's two ends as they were asked for, checked and placed on the grid."""
 
 import math
+import reprlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -49,15 +50,21 @@ def place_goal(grid: GridMap, pose: Sequence[float], may_be_outside: bool = Fals
     return _end(grid, "goal", pose, GoalOutsideMap, FARTHEST * may_be_outside)
 
 
+def numbers_in(pose: Sequence[float]) -> list[float]:
+    """Empty for what is no sequence of numbers. Text is none, though its digits would convert."""
+    try:
+        return [] if isinstance(pose, (str, bytes, set, dict)) else [float(value) for value in pose]
+    except (TypeError, ValueError, OverflowError):
+        return []
+
+
 def _end(
     grid: GridMap, name: str, pose: Sequence[float], error: type[PlanningError], margin: float = 0.0
 ) -> End:
-    try:
-        values = [float(value) for value in pose]
-    except (TypeError, ValueError):
-        values = []
+    values = numbers_in(pose)
     if len(values) not in (2, 3) or not all(map(math.isfinite, values)):
-        raise error(f"the {name} must be finite numbers (x, y) or (x, y, yaw), not {pose!r}")
+        given = reprlib.repr(pose)
+        raise error(f"the {name} must be finite numbers (x, y) or (x, y, yaw), not {given}")
     position = values[0], values[1]
     yaw = values[2] if len(values) == 3 else None
     column, row = grid.to_cell(*position)

@@ -3,19 +3,41 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
+from gridplan_ros.arguments import check_type, listed
 from gridplan_ros.collision.segments import AT_SOLID, walk
 from gridplan_ros.errors import PlanningError
 from gridplan_ros.geometry import Point
 from gridplan_ros.limits import CancelFlag
+from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import Plan
 from gridplan_ros.planner import Planner
-from gridplan_ros.progress import AS_NEAR, locate, rest_of
+from gridplan_ros.progress import AS_NEAR, heading_error, locate, rest_of
+from gridplan_ros.query import numbers_in
+from gridplan_ros.robot.parameters import TripParameters
 from gridplan_ros.search.rejoin import SAME_GOAL
 
 KEPT_LEGS = 256
 STRAYED = 0.5  # metres from its path at which a robot gets a new one
+TURNED_AWAY = 0.5  # radians from its path's heading at which a vehicle does
 MOVED = 0.05  # metres that a robot moves before a failed goal is tried again
+TURNED = 0.05  # or radians that a vehicle turns
+NOTHING_LEFT = 0.01  # metres of path
+NO_POSITION = math.nan, math.nan  # for what is no pose; the planner says what is wrong with it
+
+
+class _Situation(NamedTuple):
+    """All that the verdict on a path depends on."""
+
+    world: tuple[int, Parameters]  # the map's version, and the planner's parameters
+    position: Point
+    yaw: float | None  # only a vehicle's counts
+
+    def is_like(self, other: "_Situation") -> bool:
+        turn = math.remainder((self.yaw or 0.0) - (other.yaw or 0.0), math.tau)
+        has_moved = not (math.dist(self.position, other.position) < MOVED and abs(turn) < TURNED)
+        return self.world == other.world and not has_moved
 
 
 class Trip:
@@ -25,15 +47,21 @@ class Trip:
     `follow` with each new pose.
     """
 
-    def __init__(self, arrival_radius: float = 0.25) -> None:
+    def __init__(
+        self,
+        arrival_radius: float = TripParameters.arrival_radius,
+        arrival_angle: float = TripParameters.arrival_angle,
+    ) -> None:
+        TripParameters(arrival_radius, arrival_angle)  # which checks them
         self.arrival_radius = arrival_radius
+        self.arrival_angle = arrival_angle
         self.goal: tuple[float, ...] | None = None
         self.plan: Plan | None = None  # the last that `follow` gave, while it stands
         self.progress = 0.0  # metres along it
         self.arrived = False
         self._legs: list[tuple[Point, Plan]] = []  # each with its goal; the newest is last
-        self._tried: tuple[int, Point] | None = None  # the map's version and the robot's place
-        self._judged: tuple[int, Point] | None = None  # the same, when `plan` was last judged
+        self._tried: _Situation | None = None  # when a path was last asked for
+        self._judged: _Situation | None = None  # when `plan` was last judged
 
     def route(
         self,
@@ -43,6 +71,8 @@ class Trip:
         cancel: CancelFlag | None = None,
     ) -> list[Plan]:
         """One leg to each goal in turn. Each keeps the route of the recent leg most like it."""
+        check_type("planner", planner, Planner)
+        goals = listed("goals", goals)
         ends = [_position(pose) for pose in (start, *goals)]
         earlier = [self._most_like(*pair) for pair in pairwise(ends)]
         legs = planner.plan_through(start, goals, earlier, cancel)
@@ -52,8 +82,9 @@ class Trip:
 
     def set_goal(self, goal: Sequence[float]) -> None:
         """Head for this goal from the next `follow` on."""
+        pose = tuple(listed("the goal", goal))
         self.cancel()
-        self.goal = tuple(goal)
+        self.goal = pose
 
     def cancel(self) -> None:
         """Drop the goal and its path."""
@@ -69,31 +100,31 @@ class Trip:
     def follow(self, planner: Planner, robot: Sequence[float]) -> Plan | None:
         """Take note of the robot's pose, and return a new path if it needs one.
 
-        It does when the path is blocked ahead, when it has strayed, or when a changed map has a
-        better route. A failure raises once, until the map changes or the robot moves.
+        It does when the path is blocked ahead, when it has strayed or is a vehicle that has turned
+        away, or when a changed map has a better route. A failure raises once, until the map or a
+        parameter changes, or the robot moves.
         """
         if self.goal is None:
             return None
-        position = _position(robot)
-        version = planner.search_map.version
-        same_map = self._tried is not None and self._tried[0] == version
+        check_type("planner", planner, Planner)
+        now = _situation(planner, robot)
         stands = False
         if self.plan is not None:
-            if self._judged == (version, position):  # a robot that stands still costs nothing
+            if self._judged == now:  # a robot that stands still costs nothing
                 return None
-            self._judged = version, position
-            self.progress = locate(self.plan.poses, position, self.progress, AS_NEAR)
-            if self._has_arrived(planner, self.plan, position):
+            self._judged = now
+            self.progress = locate(self.plan.poses, now.position, self.progress, AS_NEAR)
+            if self._has_arrived(planner, self.plan, now):
                 self.cancel()
                 self.arrived = True
                 return None
-            stands = self._stands(planner, self.plan, position)
-            if stands and same_map:
+            stands = self._stands(planner, self.plan, now)
+            if stands and self._tried is not None and self._tried.world == now.world:
                 return None
-        elif same_map and self._tried and math.dist(position, self._tried[1]) < MOVED:
+        elif self._tried is not None and now.is_like(self._tried):
             return None
 
-        self._tried = version, position
+        self._tried = now
         try:
             (plan,) = self.route(planner, robot, [self.goal])
         except PlanningError:
@@ -106,20 +137,35 @@ class Trip:
         self.progress = 0.0
         return plan
 
-    def _has_arrived(self, planner: Planner, plan: Plan, position: Point) -> bool:
-        if plan.partial:
+    def _has_arrived(self, planner: Planner, plan: Plan, now: _Situation) -> bool:
+        *end, end_yaw = plan.poses[-1].tolist()
+        if plan.partial or not math.dist(now.position, end) <= self.arrival_radius:
             return False
+        if now.yaw is not None and self._goal_has_yaw:
+            if abs(math.remainder(now.yaw - end_yaw, math.tau)) > self.arrival_angle:
+                return False
         # Being near the end is not enough: the path may have yet to go round a wall to it.
-        end = plan.poses[-1, :2].tolist()
-        is_near = math.dist(position, end) <= self.arrival_radius
         is_on_the_last_stretch = plan.length - self.progress <= 2 * self.arrival_radius
-        return is_near and is_on_the_last_stretch and _no_wall_between(planner, position, end)
+        return is_on_the_last_stretch and _no_wall_between(planner, now.position, end)
 
-    def _stands(self, planner: Planner, plan: Plan, position: Point) -> bool:
+    def _stands(self, planner: Planner, plan: Plan, now: _Situation) -> bool:
         rest = rest_of(plan.poses, self.progress)
-        if not math.dist(position, rest[0, :2]) <= STRAYED or not planner.is_safe(rest):
+        if not math.dist(now.position, rest[0, :2]) <= STRAYED or not planner.is_safe(rest):
             return False
-        return _no_wall_between(planner, position, rest[0, :2].tolist())
+        if now.yaw is not None and self._has_turned_away(plan, now.yaw):
+            return False
+        return _no_wall_between(planner, now.position, rest[0, :2].tolist())
+
+    def _has_turned_away(self, plan: Plan, yaw: float) -> bool:
+        """With no path left to drive, only a spin that the path ends with can mend the heading."""
+        is_at_the_end = self.progress > plan.length - NOTHING_LEFT
+        if is_at_the_end and self._goal_has_yaw and not plan.partial:
+            return heading_error(plan.poses, yaw, plan.length, NOTHING_LEFT) > self.arrival_angle
+        return heading_error(plan.poses, yaw, self.progress, AS_NEAR) > TURNED_AWAY
+
+    @property
+    def _goal_has_yaw(self) -> bool:
+        return self.goal is not None and len(self.goal) == 3
 
     def _most_like(self, start: Point, goal: Point) -> Plan | None:
         """Of the recent legs to this goal, the newest that passes about nearest to the start."""
@@ -134,12 +180,19 @@ class Trip:
         return near[-1] if near else None
 
 
+def _situation(planner: Planner, robot: Sequence[float]) -> _Situation:
+    world = planner.search_map.version, planner.parameters
+    pose = numbers_in(robot)
+    if len(pose) != 3 or not planner.parameters.is_vehicle:
+        return _Situation(world, _position(pose), None)
+    if not math.isfinite(pose[2]):
+        return _Situation(world, NO_POSITION, None)
+    return _Situation(world, _position(pose), pose[2])
+
+
 def _position(pose: Sequence[float]) -> Point:
-    """NaN for what is no pose, so that the planner is the one to say what is wrong with it."""
-    try:
-        return float(pose[0]), float(pose[1])
-    except (TypeError, ValueError, IndexError):
-        return math.nan, math.nan
+    values = numbers_in(pose)
+    return (values[0], values[1]) if len(values) >= 2 else NO_POSITION
 
 
 def _offset(plan: Plan, position: Point) -> float:

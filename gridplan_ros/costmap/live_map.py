@@ -13,7 +13,7 @@ from gridplan_ros.costmap.inflation import inflate
 from gridplan_ros.costmap.keepout import PlacedMask, placed_mask
 from gridplan_ros.costmap.region_update import updated_regions
 from gridplan_ros.costmap.regions import no_regions
-from gridplan_ros.costmap.rules import CostRules, cost_rules
+from gridplan_ros.costmap.rules import CostRules, check_sizes, cost_rules, cost_settings
 from gridplan_ros.costmap.search_map import SearchMap, next_version
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.parameters import Parameters
@@ -40,7 +40,7 @@ class LiveMap:
         self, grid: GridMap, parameters: Parameters, keepout: GridMap | None = None
     ) -> None:
         self._parameters = parameters
-        self._keepout = keepout
+        self.keepout = keepout
         self._one_update_at_a_time = threading.Lock()
         self._retired: _Retired | None = None
         self._torn = False  # whether the kept cells may not be those of the current version
@@ -50,6 +50,17 @@ class LiveMap:
     def current(self) -> SearchMap:
         """The newest version. Read this once for each query."""
         return self._state.current
+
+    def under(self, parameters: Parameters, keepout: GridMap | None) -> "LiveMap":
+        """The same map with other parameters or another mask. It is this one if no cost changes."""
+        with self._one_update_at_a_time:
+            grid = self.current.grid
+            check_sizes(parameters, grid.resolution)
+            is_same = cost_settings(parameters) == cost_settings(self._parameters)
+            if not (is_same and keepout is self.keepout):
+                return LiveMap(grid, parameters, keepout)
+            self._parameters = parameters
+            return self
 
     def published(self) -> GridMap:
         """The costmap, with the values that Nav2 publishes one in."""
@@ -70,7 +81,7 @@ class LiveMap:
     def _can_patch(self, grid: GridMap) -> bool:
         old = self.current.grid
         same_cells = type(grid) is type(old) and grid.occupancy.shape == old.occupancy.shape
-        mask_stays = self._keepout is None or grid.origin == old.origin
+        mask_stays = self.keepout is None or grid.origin == old.origin
         return same_cells and mask_stays and grid.resolution == old.resolution
 
     def _built(self, grid: GridMap) -> _State:
@@ -80,12 +91,12 @@ class LiveMap:
         everywhere = chunk_flags(shape, True)
         penalty = penalty_table(rules.levels, self._parameters.cost_travel_multiplier)
         costmap = Costmap(np.empty(shape, np.uint8).view(), penalty, OVERHANG)
-        keepout = placed_mask(self._keepout, grid)
+        keepout = placed_mask(self.keepout, grid)
         inflate(costmap.cost, _read_only_bytes(grid), keepout, rules, everywhere)
         regions = updated_regions(no_regions(shape), costmap, everywhere)
         version = next_version()
         changed_in = np.full(everywhere.shape, version)
-        body_costs = rules.body_cost, rules.keepout_body_cost if self._keepout else None
+        body_costs = rules.body_cost, rules.keepout_body_cost if self.keepout else None
         has_overhang = OVERHANG in body_costs and len(rules.body_rows) > 1
         return _State(
             SearchMap(grid, costmap, regions, version, changed_in, has_overhang), rules, keepout

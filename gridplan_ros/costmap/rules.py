@@ -74,13 +74,7 @@ class CostRules(NamedTuple):
 def cost_rules(parameters: Parameters, grid: GridMap) -> CostRules:
     """Tabulate the parameters, or raise if they do not suit the map."""
     resolution = grid.resolution
-    widest = max(parameters.inscribed_radius, parameters.inflation_radius * parameters.inflate)
-    if widest / resolution > MAX_REACH:
-        raise MapError(
-            f"inflating by {widest:g} m takes over {MAX_REACH} cells at a resolution of "
-            f"{resolution:g} m; use a coarser map or a smaller radius"
-        )
-    _check_vehicle(parameters, resolution)
+    check_sizes(parameters, resolution)
     prices_unknown = parameters.allow_unknown and parameters.unknown_near_walls
     levels = cost_levels(MAX_COST * (UNKNOWN_FAR + UNKNOWN_NEAR if prices_unknown else 1))
     costs = _costs_of_values(parameters, grid)
@@ -130,7 +124,30 @@ def _near_walls(levels: NDArray[np.float64], resolution: float, unknown: ValueRa
     return Decay(level_of(levels, costs), reach, unknown)
 
 
-def _check_vehicle(parameters: Parameters, resolution: float) -> None:
+def cost_settings(parameters: Parameters) -> tuple[object, ...]:
+    """All of the parameters that a map's costs depend on, but for the keep-out mask."""
+    return (
+        parameters.is_vehicle,
+        parameters.inscribed_radius,
+        parameters.inflate,
+        parameters.inflation_radius,
+        parameters.cost_scaling_factor,
+        parameters.cost_travel_multiplier,
+        parameters.occupied_threshold,
+        parameters.allow_unknown,
+        parameters.unknown_cost,
+        parameters.unknown_near_walls,
+    )
+
+
+def check_sizes(parameters: Parameters, resolution: float) -> None:
+    """Refuse a robot that is too many cells large."""
+    widest = max(parameters.inscribed_radius, parameters.inflation_radius * parameters.inflate)
+    if widest / resolution > MAX_REACH:
+        raise MapError(
+            f"inflating by {widest:g} m takes over {MAX_REACH} cells at a resolution of "
+            f"{resolution:g} m; use a coarser map or a smaller radius"
+        )
     reach = max((math.hypot(*corner) for corner in corners_of(parameters.footprint)), default=0.0)
     sizes = {"the footprint": reach, "minimum_turning_radius": parameters.minimum_turning_radius}
     for name, metres in sizes.items():

@@ -122,6 +122,15 @@ class Guide:
             return bounded(_shaped(rates, (len(facts), 2)).ravel())
 
 
+def is_for_round_robots(name: str) -> bool:
+    """Whether a guide file is of a round robot's format. One that is must also be sound."""
+    with refusing(name):
+        if GuideFile(name).format not in (BY_CELL, BY_STEP):
+            return False
+    Guide(name)
+    return True
+
+
 def _shaped(output: NDArray[np.float32], shape: tuple[int, ...]) -> NDArray[np.float32]:
     if output.shape != shape:
         raise ValueError(f"its output is {output.shape}, not {shape}")

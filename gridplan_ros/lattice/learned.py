@@ -4,15 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.errors import GuideError
-from gridplan_ros.guide.model import (
-    BY_CELL,
-    BY_STEP,
-    FORMAT_KEY,
-    VEHICLE_FORMAT,
-    Guide,
-    GuideFile,
-    refusing,
-)
+from gridplan_ros.guide.model import FORMAT_KEY, VEHICLE_FORMAT, GuideFile, refusing
 from gridplan_ros.lattice.channels import CHANNELS, FULL, GROUPS
 from gridplan_ros.lattice.edges import EDGES
 
@@ -44,11 +36,7 @@ class LearnedRater:
         return np.ascontiguousarray(np.exp(logs[0].clip(-MOST_LOG, MOST_LOG)))
 
 
-def rater_named(name: str) -> LearnedRater | None:
-    """None for a sound guide of a round robot's, which leaves a vehicle with the formula."""
+def rater_named(name: str) -> LearnedRater:
+    """By its file's path, or a shipped one's name."""
     with refusing(name):
-        file = GuideFile(name)
-        if file.format not in (BY_CELL, BY_STEP):
-            return LearnedRater(file)
-    Guide(name)
-    return None
+        return LearnedRater(GuideFile(name))

@@ -111,6 +111,15 @@ class LatticeSearch:
         self._disc_workspaces = WorkspacePool()
         self._idle: Recent[list[Workspace]] = Recent(2)
 
+    def take_over(self, earlier: "LatticeSearch") -> None:
+        """Go on with the lattices and tiles of a search with other parameters, if they hold."""
+        self._idle = earlier._idle
+        self._disc_workspaces = earlier._disc_workspaces
+        if _lattice_settings(self._parameters) == _lattice_settings(earlier._parameters):
+            self.body = earlier.body
+            self._lattices = earlier._lattices
+            self._hopeful = earlier._hopeful
+
     def lattice_map(self, search_map: SearchMap, pitch: int | None = None) -> LatticeMap:
         """The lattice on a map, at the robot's usual pitch unless another is given."""
         space = self.body.space(search_map)
@@ -332,6 +341,19 @@ class LatticeSearch:
         )
         if workspace.is_small:
             idle.append(workspace)
+
+
+def _lattice_settings(parameters: Parameters) -> tuple[object, ...]:
+    """All of the parameters that the body and its lattices depend on, but for the map's costs."""
+    return (
+        parameters.footprint or parameters.robot_radius,
+        parameters.minimum_turning_radius,
+        parameters.allow_reverse,
+        parameters.reverse_penalty,
+        parameters.spacing,
+        parameters.inflate,
+        parameters.guide,
+    )
 
 
 def _aimed(trip: _Trip, goal: End, tolerance: float) -> _Trip:

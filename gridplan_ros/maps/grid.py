@@ -45,6 +45,8 @@ class GridMap:
         """Read a map_server YAML file and its image."""
         from gridplan_ros.maps.map_server import read_map  # only files need Pillow and PyYAML
 
+        if not isinstance(path, (str, os.PathLike)):
+            raise MapError(f"a map is loaded by its file's path, not by a {type(path).__name__}")
         return read_map(path, cls)
 
     def to_cell(self, x: Coordinate, y: Coordinate) -> tuple[Coordinate, Coordinate]:

@@ -22,3 +22,6 @@ class TripParameters(Checked):
     arrival_radius: float = parameter(
         0.25, "Metres. A goal is reached once the robot is this near its path's end.", (0, 100)
     )
+    arrival_angle: float = parameter(
+        0.25, "Radians. A vehicle must also face the goal's way as nearly as this.", (0, 4)
+    )

@@ -1,6 +1,7 @@
 """A planner that keeps up with the map."""
 
 from dataclasses import asdict
+from typing import Any
 
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.parameters import Parameters
@@ -15,6 +16,7 @@ class PlannerCache:
         self.world = world
         self.parameters = parameters
         self.latest: Planner | None = None
+        self._keywords: dict[str, Any] = {}  # those of `latest`
         self._built_with: tuple[Parameters, GridMap | None] | None = None
         self._version = 0
 
@@ -22,11 +24,17 @@ class PlannerCache:
         """The planner on the newest map and keep-out mask, with the newest `parameters`."""
         grid = self.world.require_grid()
         mask = self.world.keepout()
+        is_same_map = self._version == self.world.version
         if self.latest is None or self._built_with != (self.parameters, mask):
             keywords = asdict(self.parameters) | ({"keepout": mask} if mask else {})
-            self.latest = Planner(grid, **keywords)
+            if self.latest is not None and is_same_map:
+                changes = dict(keywords.items() - self._keywords.items())
+                self.latest = self.latest.with_parameters(**changes)
+            else:
+                self.latest = Planner(grid, **keywords)
+            self._keywords = keywords
             self._built_with = (self.parameters, mask)
-        elif self._version != self.world.version:
+        elif not is_same_map:
             self.latest.update(grid)
         self._version = self.world.version
         return self.latest

@@ -79,6 +79,7 @@ class PlannerNode(Node):
         self._planners.parameters = parameters
         self._world.frames = frames
         self._replanner.trip.arrival_radius = trip.arrival_radius
+        self._replanner.trip.arrival_angle = trip.arrival_angle
 
     def _validate_map(self, grid: GridMap) -> None:
         cost_rules(self._planners.parameters, grid)
