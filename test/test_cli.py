@@ -144,12 +144,15 @@ grid, rng, plan = GridMap.load({str(OFFICE)!r}), np.random.default_rng(0), None
 planner = Planner(grid, guide="pix2pix", cost_travel_multiplier=3)
 read_only = np.frombuffer(grid.occupancy.tobytes(), np.int8).reshape(412, -1)
 planner.update(GridMap(read_only, 0.05, (-15, -10, 0.1)))
+solved = 0
 for start in rng.uniform(-9, 9, (200, 2)):
     try:
         plan = planner.plan(start, (13, 8) if rng.random() < 0.5 else start[::-1], plan)
         planner.heat_map(start, (13, 8))
+        solved += 1
     except PlanningError:
         pass
+assert solved > 50, solved
 print([k.__name__ for k, n in zip(kernels, before) if len(k.signatures) != n])
 """
     done = python(code)

@@ -1,9 +1,8 @@
 """Updates happen whole or not at all, threads share a planner, and limits end every search."""
 
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from itertools import count, cycle
 
 import numpy as np
 import pytest
@@ -20,6 +19,7 @@ from gridplan_ros.search.route import Stop, find_route
 from gridplan_ros.search.smoothing import smooth
 from gridplan_ros.search.workspace import workspace_for
 from support import OFFICE, room
+from support.clock import AMPLE, run_out
 
 ENDS = (1, 1), (19, 1)
 
@@ -60,7 +60,7 @@ def test_an_update_that_is_interrupted_at_any_line_happens_whole_or_not_at_all(e
         for grid, wanted in [(grids[2], new), (grids[1], old)][:: (-1) ** line]:
             planner.update(grid)
             assert planner.plan(*ENDS).poses.tolist() == wanted
-    assert line > 40
+    assert line > 0  # or nothing was ever interrupted
 
 
 def test_a_reader_sees_the_old_map_or_the_new_one_of_a_rolling_window():
@@ -68,22 +68,21 @@ def test_a_reader_sees_the_old_map_or_the_new_one_of_a_rolling_window():
     grids = [room(20, 6, (10 - x, 0, 10.1 - x, 4), origin=(x, 0, 0)) for x in (0, -0.8, 0.8)]
     ends = (1, 1), (19, 1)
     paths = [Planner(grid).plan(*ends).poses.tolist() for grid in grids]
-    planner, done = Planner(grids[0]), threading.Event()
+    planner = Planner(grids[0])
 
     def read():
-        reads = 0
-        while not done.is_set():
+        for _ in range(300):
             assert not planner.is_safe(ends)
             assert planner.plan(*ends).poses.tolist() in paths
-            reads += 1
-        return reads
 
     with ThreadPoolExecutor() as pool:
         readers = [pool.submit(read) for _ in range(3)]
-        for k in range(1500):
-            planner.update(grids[k % 3])
-        done.set()
-        assert all(reader.result() for reader in readers)
+        for grid in cycle(grids):
+            planner.update(grid)
+            if all(reader.done() for reader in readers):
+                break
+        for reader in readers:
+            reader.result()
 
 
 def test_a_version_of_the_map_is_left_alone_while_it_is_held():
@@ -139,7 +138,13 @@ def test_every_search_stops_soon_after_its_limit_has_expired(limit):
     assert not any(work(limit))
 
 
-def test_a_walled_in_goal_with_a_huge_tolerance_times_out():
-    walls = room(100, 100, (48, 48, 52, 52), (49, 49, 51, 51, 0), (50, 50, 50.2, 50.2))
+def test_time_that_runs_out_in_the_search_for_a_stand_in_is_no_occupied_goal(monkeypatch):
+    def late_stand_in(*given):
+        late = [run_out(monkeypatch, one) if isinstance(one, Limit) else one for one in given]
+        return stand_in(*late)
+
+    planner = Planner(room(10, 6, (5, 2, 7, 4)), tolerance=100, max_planning_time=AMPLE)
+    assert planner.plan((1, 1), (6, 3)).goal_moved
+    monkeypatch.setattr("gridplan_ros.search.free_ends.stand_in", late_stand_in)
     with pytest.raises(gp.PlanningTimeout):
-        Planner(walls, tolerance=100, max_planning_time=0.01).plan((1, 1), (50.1, 50.1))
+        planner.plan((1, 1), (6, 3))

@@ -1,6 +1,7 @@
 """Vehicles on random maps, against the independent sweep and an exhaustive search."""
 
 import math
+from collections import Counter
 from contextlib import suppress
 from itertools import pairwise
 
@@ -62,7 +63,6 @@ def test_no_path_of_the_lattice_is_missed_and_the_mean_cost_is_near_the_least(ve
                 assert_drivable(planner, plan, start, goal)
                 assert not plan.goal_moved
                 ratios.append(driving_cost(planner, plan.poses) / costs[last])
-    print(len(ratios), np.mean(ratios), np.max(ratios))
     assert len(ratios) > 40 and np.mean(ratios) <= 1.03
 
 
@@ -84,12 +84,29 @@ def test_any_ends_give_a_checked_path_or_a_named_error(vehicle):
     rng = np.random.default_rng(3)
     planner = Planner(cluttered(rng, 0.05), **vehicle)
     oracle = SweepOracle(planner.grid, planner.parameters)
-    for start, goal in random_poses(rng, planner.grid, 120).reshape(-1, 2, 3):
-        with suppress(NoPath, StartOccupied, GoalOccupied):
-            poses = planner.plan(start, goal[: rng.integers(2, 4)]).poses
+    near = 0.05 if planner.parameters.inscribed_radius else 0.25  # or its axle may be what hits
+    outcomes = Counter()
+    for ends in random_poses(rng, planner.grid, 120).reshape(-1, 2, 3):
+        start, goal = ends
+        start_is_tight, goal_is_tight = oracle.collisions(ends, near)
+        try:
+            plan = planner.plan(start, goal[: rng.integers(2, 4)])
+        except StartOccupied:
+            assert start_is_tight
+        except GoalOccupied:
+            assert goal_is_tight
+        except NoPath:
+            outcomes["no path"] += not (start_is_tight or goal_is_tight)
+        else:
+            poses = plan.poses
             along = np.append(0, np.cumsum(np.hypot(*np.diff(poses[:, :2], axis=0).T)))
-            assert oracle.verdict(poses[(along > 1.6) | (along == along[-1])][-999:]).is_drivable
-            assert math.dist(poses[-1, :2], goal[:2]) <= planner.parameters.tolerance
+            is_out = (along > 1.6) | (along == along[-1]) | (not start_is_tight)
+            assert oracle.verdict(poses[is_out]).is_drivable
+            assert poses[0].tolist() == start.tolist()
+            reach = planner.parameters.tolerance if plan.goal_moved else 1e-6
+            assert math.dist(poses[-1, :2], goal[:2]) <= reach
+            outcomes["tight" if start_is_tight or goal_is_tight else "free"] += 1
+    assert min(outcomes["tight"], outcomes["free"]) >= 10 and outcomes["no path"] <= 3, outcomes
 
 
 @each_vehicle
@@ -113,6 +130,7 @@ def test_an_updated_planner_plans_as_a_fresh_one(vehicle):
     rng = np.random.default_rng(5)
     grid = cluttered(rng, 0.05, (15, 30))
     planner = Planner(grid, **vehicle)
+    solved = 0
     for start, goal in free_pairs(rng, planner, 15):
         y, x = rng.integers(grid.occupancy.shape)
         grid.occupancy[y : y + rng.integers(80), x : x + rng.integers(80)] = rng.choice([0, 100])
@@ -124,6 +142,8 @@ def test_an_updated_planner_plans_as_a_fresh_one(vehicle):
             except (NoPath, StartOccupied, GoalOccupied) as error:
                 results.append(str(error))
         assert results[0] == results[1]
+        solved += isinstance(results[0], list)
+    assert solved >= 5
 
 
 def nav2_outline(grid, footprint, pose):
@@ -155,7 +175,7 @@ def test_on_a_costmap_no_outline_has_a_lethal_cell(name):
                 for pose in poses
             ]
             assert lethal[0] or not any(lethal)
-            solved += 1
+            solved += not lethal[0]
     assert solved >= 6
 
 
@@ -178,12 +198,13 @@ def test_no_rater_makes_a_path_unsafe_or_loses_one(values):
     plain, rated = Planner(grid, **TUGGER), Planner(grid, **TUGGER)
     rater = WildRater(values)
     rated._search = LatticeSearch(rated.parameters, rated._cost_to_go, rater)
+    solvable = []
     for start, goal in free_pairs(rng, plain, 10):
         with suppress(NoPath):
             plain.plan(start, goal)
-            rater.solved = False
-            assert_drivable(rated, rated.plan(start, goal), start, goal)
-            rater.solved = True
-        assert getattr(rater, "solved", True)
+            solvable.append((start, goal))
+    assert len(solvable) >= 3
+    for start, goal in solvable:
+        assert_drivable(rated, rated.plan(start, goal), start, goal)
     (tile,) = rater.seen
     assert tile.shape == (CHANNELS, 40, 40)
