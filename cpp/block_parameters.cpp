@@ -45,23 +45,22 @@ rclcpp::ParameterValue declared_value(
 }
 
 BlockParameters::BlockParameters(
-  NodeParameters::SharedPtr node, const std::string & block,
-  const std::vector<Declaration> & declarations, Check check)
+  NodeParameters::SharedPtr node, const std::string & block, const Declare & declare, Check check)
 : prefix_(block + "."), check_(std::move(check))
 {
-  for (const auto & [name, default_value, description] : declarations) {
+  Values written;
+  for (const auto & [name, value] : node->get_parameter_overrides()) {
+    if (name.rfind(prefix_, 0) == 0) {
+      written[name.substr(prefix_.size())] = value_of(value);
+    }
+  }
+  // From here on only the node's parameters count, so what is set outlasts a cleanup.
+  for (const auto & [name, default_value, description] : declare(written)) {
     const auto as_ros =
       std::visit([](const auto & held) { return rclcpp::ParameterValue(held); }, default_value);
     values_[name] = value_of(declared_value(*node, prefix_ + name, as_ros, description));
   }
-  // The worker also sees what else the block holds, to refuse or report what it cannot honour.
-  auto written = values_;
-  for (const auto & [name, value] : node->get_parameter_overrides()) {
-    if (name.rfind(prefix_, 0) == 0) {
-      written.emplace(name.substr(prefix_.size()), value_of(value));
-    }
-  }
-  settings_ = check_(written);
+  settings_ = check_(values_, {});
 
   // The node holds these callbacks weakly, so they end with this object.
   on_set_ = node->add_on_set_parameters_callback(
@@ -92,9 +91,15 @@ rcl_interfaces::msg::SetParametersResult BlockParameters::propose(
       }
     }
   }
+  Values changed;
+  for (const auto & [name, value] : proposed_values_) {
+    if (value != values_.at(name)) {
+      changed[name] = value;
+    }
+  }
   try {
-    if (proposed_values_ != values_) {
-      proposed_settings_ = check_(proposed_values_);
+    if (!changed.empty()) {
+      proposed_settings_ = check_(proposed_values_, changed);
     }
     result.successful = true;
   } catch (const std::exception & error) {

@@ -22,12 +22,13 @@ rclcpp::ParameterValue declared_value(
 class BlockParameters
 {
 public:
-  using Check = std::function<Settings(const Values &)>;
+  using Declare = std::function<std::vector<Declaration>(const Values & written)>;
+  using Check = std::function<Settings(const Values & values, const Values & changes)>;
 
-  // Throws what `check` throws for the block as the user wrote it.
+  // Throws what `check` throws for the block as it stands.
   BlockParameters(
-    NodeParameters::SharedPtr node, const std::string & block,
-    const std::vector<Declaration> & declarations, Check check);
+    NodeParameters::SharedPtr node, const std::string & block, const Declare & declare,
+    Check check);
 
   Settings settings() const;
 

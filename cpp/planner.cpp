@@ -10,6 +10,7 @@
 #include "nav2_release.hpp"
 #include "pluginlib/class_list_macros.hpp"
 #include "repeater.hpp"
+#include "spinning.hpp"
 #include "worker_client.hpp"
 
 namespace gridplan_ros
@@ -22,7 +23,7 @@ using namespace std::chrono_literals;
 
 // While a robot keeps asking for plans, the worker follows the costmap between them.
 constexpr auto preview_period = 100ms;
-constexpr auto previews_after_a_plan = 5s;
+constexpr auto previews_last = 5s;
 
 Pose flat(const PoseStamped & stamped)
 {
@@ -40,34 +41,32 @@ public:
     const ParentNode & parent, std::string name, TransformBuffer,
     std::shared_ptr<nav2_costmap_2d::Costmap2DROS> costmap) override
   {
-    const auto node = parent.lock();
-    const auto node_parameters = node->get_node_parameters_interface();
     costmap_ = std::move(costmap);
-    clock_ = node->get_clock();
-    const auto python = declared_value(
-      *node_parameters, name + ".python", rclcpp::ParameterValue(GRIDPLAN_PYTHON),
-      "The Python that runs the worker. Read at configure.");
-    const auto log = [logger = node->get_logger(), name](const std::string & line) {
-      RCLCPP_INFO(logger, "%s: %s", name.c_str(), line.c_str());
-    };
-    const auto stopping = [server = node.get()] { return is_stopping(*server); };
-    worker_ = std::make_unique<WorkerClient>(python.get<std::string>(), log, stopping);
-    parameters_ = std::make_unique<BlockParameters>(
-      node_parameters, name, worker_->declarations(), [this](const Values & values) {
-        std::lock_guard turn(worker_turn_);
-        return worker_->check(values);
-      });
+    try {
+      start_worker(parent, name);
+    } catch (...) {
+      // The server will now stop the costmap's threads, which it has only just started. One that
+      // has not begun to spin would miss that, and the server would wait for it for ever.
+      await_spinning(*costmap_);
+      throw;
+    }
   }
 
   // The server cleans its costmap up before its plugins, so previews may run only while active.
   void activate() override
   {
     std::lock_guard turn(worker_turn_);
+    try {
+      worker_->prepare(parameters_->settings(), lender(), body());
+    } catch (const std::exception & error) {  // the costmap may be another by the first plan
+      log_(std::string("Cannot plan yet: ") + error.what());
+    }
     previews_ = std::make_unique<Repeater>(preview_period, [this] {
       if (std::unique_lock idle{worker_turn_, std::try_to_lock}) {
         worker_->preview(lender());
       }
     });
+    previews_->prolong(previews_last);  // the map may be still to come
   }
 
   void deactivate() override
@@ -115,17 +114,44 @@ public:
 #endif
 
 private:
+  void start_worker(const ParentNode & parent, const std::string & name)
+  {
+    const auto node = parent.lock();
+    const auto node_parameters = node->get_node_parameters_interface();
+    clock_ = node->get_clock();
+    log_ = [logger = node->get_logger(), name](const std::string & line) {
+      RCLCPP_INFO(logger, "%s: %s", name.c_str(), line.c_str());
+    };
+    const auto python = declared_value(
+      *node_parameters, name + ".python", rclcpp::ParameterValue(GRIDPLAN_PYTHON),
+      "The Python that runs the worker. Read at configure.");
+    const auto stopping = [server = node.get()] { return is_stopping(*server); };
+    worker_ = std::make_unique<WorkerClient>(rclcpp::to_string(python), log_, stopping);
+    const auto declare = [this](const Values & written) { return worker_->declarations(written); };
+    const auto check = [this](const Values & values, const Values & changes) {
+      std::lock_guard turn(worker_turn_);
+      return worker_->check(values, changes, body());
+    };
+    parameters_ = std::make_unique<BlockParameters>(node_parameters, name, declare, check);
+  }
+
+  Body body() const
+  {
+    Body body{{}, costmap_->getUseRadius()};
+    for (const auto & corner : costmap_->getRobotFootprint()) {
+      body.footprint.push_back({corner.x, corner.y});
+    }
+    return body;
+  }
+
   Path plan(const Pose & start, const std::vector<Pose> & goals, const Cancelled & cancelled)
   {
-    Query query{{}, costmap_->getUseRadius(), start, goals};
-    for (const auto & corner : costmap_->getRobotFootprint()) {
-      query.footprint.push_back({corner.x, corner.y});
-    }
+    const Query query{body(), start, goals};
     try {
       const auto settings = parameters_->settings();
       std::lock_guard turn(worker_turn_);
       if (previews_) {
-        previews_->prolong(previews_after_a_plan);
+        previews_->prolong(previews_last);
       }
       return path_of(worker_->plan(settings, lender(), query, cancelled));
     } catch (const Failure & failure) {
@@ -164,6 +190,7 @@ private:
 
   std::shared_ptr<nav2_costmap_2d::Costmap2DROS> costmap_;
   rclcpp::Clock::SharedPtr clock_;
+  Log log_;
   std::mutex worker_turn_;
   std::unique_ptr<WorkerClient> worker_;
   std::unique_ptr<BlockParameters> parameters_;

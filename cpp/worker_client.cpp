@@ -16,40 +16,38 @@ WorkerClient::WorkerClient(std::string python, Log log, Cancelled stopping)
 : python_(std::move(python)), log_(std::move(log)), stopping_(std::move(stopping))
 {
   start();
-  for (const auto & packed : await_reply(never)) {
-    const auto fields = unpack(packed);
-    declarations_.push_back({fields.at(0), unpack_value(fields.at(1)), fields.at(2)});
-  }
+  await_reply(never);
 }
 
-Settings WorkerClient::check(const Values & values)
+std::vector<Declaration> WorkerClient::declarations(const Values & written)
 {
-  Settings settings{pack_values(values)};
-  make_ready(never);
-  send({"check", settings.packed}, settings.patience);
-  const auto reply = await_reply(never);
-  settings.patience = Seconds(item_in<double>(reply.at(0)));
-  return settings;
+  std::vector<Declaration> declared;
+  for (const auto & packed : unpack(ask({"declare", pack_values(written)}).at(0))) {
+    const auto fields = unpack(packed);
+    declared.push_back({fields.at(0), unpack_value(fields.at(1)), fields.at(2)});
+  }
+  return declared;
+}
+
+Settings WorkerClient::check(const Values & values, const Values & changes, const Body & body)
+{
+  const auto packed = pack_values(values);
+  const auto reply = ask(
+    {"check", packed, pack_values(changes), bytes_of(body.footprint), bytes_of(body.is_round)});
+  return {packed, Seconds(item_in<double>(reply.at(0)))};
+}
+
+void WorkerClient::prepare(const Settings & settings, const LendCostmap & lend, const Body & body)
+{
+  ask_on_costmap({"prepare"}, settings, lend, body, never);
 }
 
 std::vector<Pose> WorkerClient::plan(
   const Settings & settings, const LendCostmap & lend, const Query & query,
   const Cancelled & cancelled)
 {
-  make_ready(cancelled);
-  share(lend);
-  const Message request{
-    "plan",
-    settings.packed,
-    bytes_of(geometry_),
-    bytes_of(costmap_version_),
-    bytes_of(query.footprint),
-    bytes_of(query.is_round),
-    bytes_of(query.start),
-    bytes_of(query.goals)};
-  patience_ = settings.patience;
-  send(request, patience_);
-  return items_in<Pose>(await_reply(cancelled).at(0));
+  const Message request{"plan", bytes_of(query.start), bytes_of(query.goals)};
+  return items_in<Pose>(ask_on_costmap(request, settings, lend, query.body, cancelled).at(0));
 }
 
 void WorkerClient::preview(const LendCostmap & lend)
@@ -69,6 +67,28 @@ void WorkerClient::preview(const LendCostmap & lend)
   }
 }
 
+Message WorkerClient::ask(const Message & request)
+{
+  make_ready(never);
+  send(request, Settings().patience);
+  return await_reply(never);
+}
+
+// Such a request ends with all that the worker's planner is built from.
+Message WorkerClient::ask_on_costmap(
+  Message request, const Settings & settings, const LendCostmap & lend, const Body & body,
+  const Cancelled & cancelled)
+{
+  make_ready(cancelled);
+  share(lend);
+  request.insert(
+    request.end(), {settings.packed, bytes_of(body.footprint), bytes_of(body.is_round),
+                    bytes_of(geometry_), bytes_of(costmap_version_)});
+  patience_ = settings.patience;
+  send(request, patience_);
+  return await_reply(cancelled);
+}
+
 void WorkerClient::share(const LendCostmap & lend)
 {
   lend([this](const Geometry & geometry, const std::uint8_t * cells) {
@@ -78,7 +98,7 @@ void WorkerClient::share(const LendCostmap & lend)
   });
 }
 
-// A new worker's first message, unasked, is its declarations.
+// A new worker's first message, unasked, says that it is ready.
 void WorkerClient::start()
 {
   worker_.reset();

@@ -49,10 +49,16 @@ struct Settings
   Seconds patience{10.0};  // a worker that is silent for longer has hung
 };
 
-struct Query
+// The robot's shape, as the costmap has it.
+struct Body
 {
   std::vector<Point> footprint;
   bool is_round;  // the costmap was given a radius, not a polygon
+};
+
+struct Query
+{
+  Body body;
   Pose start;
   std::vector<Pose> goals;  // the via-points, then the goal
 };
@@ -70,8 +76,15 @@ public:
   // Starts the worker and waits for it. Every wait ends once `stopping` is true.
   WorkerClient(std::string python, Log log, Cancelled stopping);
 
-  const std::vector<Declaration> & declarations() const { return declarations_; }
-  Settings check(const Values & values);
+  // The parameters of a block that was written like this.
+  std::vector<Declaration> declarations(const Values & written);
+
+  // `changes` are those of the values that are being set.
+  Settings check(const Values & values, const Values & changes, const Body & body);
+
+  // Have the worker do all for the first plan that needs no start and goal.
+  void prepare(const Settings & settings, const LendCostmap & lend, const Body & body);
+
   std::vector<Pose> plan(
     const Settings & settings, const LendCostmap & lend, const Query & query,
     const Cancelled & cancelled);
@@ -85,6 +98,10 @@ private:
 
   void start();
   void share(const LendCostmap & lend);
+  Message ask(const Message & request);
+  Message ask_on_costmap(
+    Message request, const Settings & settings, const LendCostmap & lend, const Body & body,
+    const Cancelled & cancelled);
   void make_ready(const Cancelled & cancelled);
   void send(const Message & request, Seconds patience);
   Message await_reply(const Cancelled & cancelled);
@@ -99,7 +116,6 @@ private:
   Seconds patience_ = Settings().patience;  // that of the last plan
   bool starting_ = false;
   std::optional<Clock::time_point> reply_due_;  // set while the worker owes a reply
-  std::vector<Declaration> declarations_;
 };
 
 }  // namespace gridplan_ros

@@ -18,6 +18,7 @@ namespace
 constexpr int worker_socket = 3;
 constexpr int worker_memory = 4;
 constexpr int cannot_run = 127;  // the exit status that shells give
+constexpr char no_program[] = "it is not a program that can be run\n";
 constexpr std::size_t read_at_once = 65536;
 
 // Python would search the current folder first, where any file could shadow a library.
@@ -50,6 +51,7 @@ Descriptor out_of_the_way(int number)
     dup2(inherited.socket.get(), worker_socket);
     dup2(inherited.memory.get(), worker_memory);
     execl(python, python, "-c", program, nullptr);
+    [[maybe_unused]] const auto written = write(STDERR_FILENO, no_program, sizeof no_program - 1);
   }
   _exit(cannot_run);
 }
@@ -147,6 +149,7 @@ std::optional<Message> WorkerProcess::receive(std::chrono::milliseconds wait)
       report_end();
     }
   }
+  forward_output();  // what it printed just before it replied
   // Requests and replies take turns, so nothing follows a whole message.
   return unpack(std::exchange(received_, {}).substr(sizeof(Length)));
 }

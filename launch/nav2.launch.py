@@ -16,6 +16,7 @@ from launch.actions import (
     DeclareLaunchArgument,
     GroupAction,
     IncludeLaunchDescription,
+    LogInfo,
     OpaqueFunction,
 )
 from launch.conditions import IfCondition
@@ -25,33 +26,17 @@ from launch_ros.actions import Node, PushRosNamespace
 from launch_ros.descriptions import ParameterFile
 from nav2_common.launch import RewrittenYaml
 
+from gridplan_ros.nav2.launch_arguments import ARGUMENTS, PLACEHOLDERS, filled_in
 from gridplan_ros.nav2.parameters_file import with_our_planner
 
 BRINGUP = Path(get_package_share_directory("nav2_bringup"))
 LYRICAL = (1, 5)  # Nav2's version
 CONTAINER = "nav2_container"
-ARGUMENTS = {
-    "params_file": (str(BRINGUP / "params" / "nav2_params.yaml"), "Your Nav2 parameters."),
-    "namespace": ("", "The robot's namespace."),
-    "use_sim_time": ("false", "Follow /clock."),
-    "autostart": ("true", "Bring the stack up without waiting for RViz's Startup button."),
-    "use_composition": ("False", "Load Nav2's servers into one container."),
-    "container_name": ("", "A running container to load them into. Empty starts one."),
-    "map": ("", "A map file, to run map_server and AMCL as well."),
-    "slam": ("False", "Run SLAM as well."),
-    "guide": ("", "A shipped guide, none or an ONNX file, over the parameters file's."),
-    "use_respawn": ("False", "Restart a node that crashes."),
-    "log_level": ("info", "The nodes' log level."),
-}
-# Stock parameters hold these from Kilted on. Only bringup_launch.py is sure to fill them in.
-PLACEHOLDERS = {
-    "KEEPOUT_ZONE_ENABLED": "use_keepout_zones",
-    "SPEED_ZONE_ENABLED": "use_speed_zones",
-}
+STOCK_PARAMETERS = BRINGUP / "params" / "nav2_params.yaml"
 
 
 def _flag(context: LaunchContext, name: str) -> bool:
-    return bool(IfCondition(LaunchConfiguration(name, default="false")).evaluate(context))
+    return bool(IfCondition(LaunchConfiguration(name)).evaluate(context))
 
 
 def _nav2_version() -> tuple[int, ...]:
@@ -76,10 +61,7 @@ def _navigation(context: LaunchContext, text: str, arguments: dict[str, str]) ->
     """navigation_launch.py, with what it counts on bringup_launch.py to have done."""
     given = context.launch_configurations
     namespace = arguments["namespace"]
-    text = text.replace("<robot_namespace>", f"/{namespace}".rstrip("/"))
-    for placeholder, argument in PLACEHOLDERS.items():
-        text = text.replace(placeholder, str(_flag(context, argument)).lower())
-    file = _saved(text)
+    file = _saved(filled_in(text, arguments))
     # A launch file that includes this one may have pushed the namespace already.
     push = [PushRosNamespace(namespace)] if namespace and not given.get("ros_namespace") else []
     actions = []
@@ -106,25 +88,29 @@ def _navigation(context: LaunchContext, text: str, arguments: dict[str, str]) ->
 def _stack(context: LaunchContext) -> list[Any]:
     given = context.launch_configurations
     overrides = {"guide": given["guide"]} if given["guide"] else {}
-    text = with_our_planner(Path(given["params_file"]).expanduser(), overrides)
+    notes: list[str] = []
+    text = with_our_planner(Path(given["params_file"]).expanduser(), overrides, notes.append)
+    logged = [LogInfo(msg=note) for note in notes]
+    localises = bool(given["map"]) or _flag(context, "slam")
+    # By default bringup_launch.py composes, and navigation_launch.py does not.
+    given["use_composition"] = given["use_composition"] or str(localises)
     namespace = given["namespace"].strip("/")
-    arguments = {
-        "namespace": namespace,
-        "container_name": given["container_name"] or CONTAINER,
-        # nav2_bringup reads these two as Python expressions.
-        "use_composition": str(_flag(context, "use_composition")),
-        "slam": str(_flag(context, "slam")),
-    }
-    if not given["map"] and not _flag(context, "slam"):
-        return _navigation(context, text, arguments)
+    arguments = {"namespace": namespace, "container_name": given["container_name"] or CONTAINER}
+    # nav2_bringup reads these as Python expressions.
+    for name in ("use_composition", "slam", *PLACEHOLDERS.values()):
+        arguments[name] = str(_flag(context, name))
+    if not localises:
+        return [*logged, *_navigation(context, text, arguments)]
     arguments["use_namespace"] = given.get("use_namespace", str(bool(namespace)))
-    return [GroupAction([_include("bringup_launch.py", arguments | {"params_file": _saved(text)})])]
+    bringup = _include("bringup_launch.py", arguments | {"params_file": _saved(text)})
+    return [*logged, GroupAction([bringup])]
 
 
 def generate_launch_description() -> LaunchDescription:
     """The entry point of `ros2 launch`."""
+    params_file = {"params_file": (str(STOCK_PARAMETERS), "Your Nav2 parameters.")}
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=description)
-        for name, (default, description) in ARGUMENTS.items()
+        for name, (default, description) in (params_file | ARGUMENTS).items()
     ]
     return LaunchDescription([*declared, OpaqueFunction(function=_stack)])

@@ -1,17 +1,28 @@
 """The plugin in real Nav2, driving a simulated robot. It runs wherever Nav2 is sourced."""
 
+import itertools
 import json
 import math
 import os
+import re
+import signal
 import subprocess
+import sys
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
+import psutil
 import pytest
 
 pytest.importorskip("nav2_common", reason="the system test needs Nav2, which is not sourced")
 
 from action_msgs.msg import GoalStatus
+from ament_index_python.packages import get_package_share_directory
+from launch import LaunchContext
+from launch.actions import DeclareLaunchArgument
+from launch.launch_description_sources import get_launch_description_from_python_launch_file
+from launch.utilities import perform_substitutions
 from lifecycle_msgs.msg import Transition
 from nav2_msgs.action import ComputePathToPose
 from nav2_msgs.msg import CostmapFilterInfo
@@ -21,10 +32,25 @@ from PIL import Image
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.evaluation.nav2.robot import Disc, Robot
 from gridplan_ros.evaluation.nav2.stack import running_stack, section, stock_parameters
+from gridplan_ros.evaluation.nav2.vehicles import suit_the_vehicle
+from gridplan_ros.evaluation.sweep import SweepOracle
+from gridplan_ros.nav2.launch_arguments import ARGUMENTS
+from gridplan_ros.nav2.parameters_file import PLUGIN
+from gridplan_ros.parameters import Parameters
 from gridplan_ros.ros.qos import latched
 from support import OFFICE, room
-from support.nav2 import SETTLE, built_environment, launched, patient_parameters, points_of
+from support.nav2 import (
+    SETTLE,
+    Nav2,
+    built_environment,
+    launched,
+    patient_parameters,
+    points_of,
+    poses_of,
+)
 from support.processes import ends
+from support.smac_blocks import MIXED, OF_HYBRID
+from support.vehicles import CAR
 
 # 10 by 7 metres, with a box in the middle.
 WALLS = (0, 0, 10, 0.1), (0, 6.9, 10, 7), (0, 0, 0.1, 7), (9.9, 0, 10, 7)
@@ -55,6 +81,7 @@ class TestTheStockStack:
 
     def test_to_a_pose(self, nav2):
         assert "of type gridplan_ros::Planner" in nav2.stack.log
+        assert "Planning for a disc of radius 0.23 m" in nav2.stack.log
         assert "Compiling" not in nav2.stack.log  # the build has done that
         nav2.reset(WEST)
         nav2.arrives((7.0, 3.5, 1.5))
@@ -166,6 +193,71 @@ def test_with_no_arguments():
         assert nav2.worker.is_running()
 
 
+def test_the_launch_arguments_have_the_installed_nav2_s_defaults():
+    folder = get_package_share_directory("nav2_bringup")
+    for name in ("navigation", "bringup"):
+        stock = get_launch_description_from_python_launch_file(f"{folder}/launch/{name}_launch.py")
+        defaults = {
+            each.name: perform_substitutions(LaunchContext(), each.default_value or []).lower()
+            for each in stock.entities
+            if isinstance(each, DeclareLaunchArgument) and each.name in ARGUMENTS
+        }
+        assert defaults.pop("use_composition") == str(name == "bringup").lower()
+        defaults.pop("container_name", None)
+        assert defaults == {each: ARGUMENTS[each][0].lower() for each in defaults}
+        assert "use_respawn" in defaults
+
+
+def test_a_car_with_a_smac_hybrid_block_arrives_while_its_parameters_change():
+    parameters = patient_parameters()
+    car = Parameters(**CAR)
+    for costmap in ("global_costmap", "local_costmap"):
+        section(parameters, costmap)["footprint"] = car.footprint
+    suit_the_vehicle(parameters, car)
+    block = OF_HYBRID | {"plugin": PLUGIN}
+    section(parameters, "planner_server")["GridBased"] = block
+    goal = (2.0, 5.4, math.pi)  # where a robot that may spin would turn on the spot
+    world = room(10, 7, *WALLS, (0, 3.4, 5, 3.6))
+    with launched(world, (1.5, 1.6, 0.0), parameters) as nav2:
+        stack = nav2.stack
+        assert "0.92 by 0.52 m, that has a turning radius of 0.8 m" in stack.log
+        stack.idle(SETTLE)
+        plans = stack.listen(Path, "/plan")
+        handle = nav2.drive_to(goal)
+        least_radii = []  # by plan
+
+        def replans(radius):
+            """The first of them may have been under way during the change."""
+            count = len(plans)
+            stack.until(lambda: len(plans) >= count + 2)
+            least_radii.extend([0.8] * (count + 1 - len(least_radii)))
+            least_radii.extend([radius] * (len(plans) - len(least_radii)))
+
+        replans(0.8)
+        for name, value, radius in [
+            ("tolerance", 0.2, 0.8),
+            ("cost_penalty", 2.5, 0.8),
+            ("max_iterations", 1000, 0.8),
+            ("guide", "vehicle_attention_unet", 0.8),
+            ("minimum_turning_radius", 1.0, 1.0),
+        ]:
+            assert nav2.set(f"GridBased.{name}", value).successful
+            replans(radius)
+        assert not nav2.set("GridBased.allow_reverse", True).successful
+        assert not nav2.set_together(minimum_turning_radius=0.1, tolerance=-1.0).successful
+        replans(1.0)
+        assert nav2.set_together(minimum_turning_radius=0.8, pose_spacing=0.04).successful
+        nav2.awaits_arrival(handle, goal)
+
+        for plan, radius in itertools.zip_longest(plans, least_radii, fillvalue=0.8):
+            poses = poses_of(plan)
+            assert np.hypot(*np.diff(poses[:, :2], axis=0).T).min() > 0  # no spin
+            oracle = SweepOracle(world, replace(car, minimum_turning_radius=radius))
+            assert oracle.verdict(poses).is_drivable
+        assert not SweepOracle(world, car).collisions(np.array(nav2.robot.trail)).any()
+        assert re.findall(r"has a turning radius of (\S+) m", stack.log) == ["0.8", "1", "0.8"]
+
+
 def test_a_keep_out_zone_in_a_rolling_window_composed_in_a_namespace():
     parameters = patient_parameters()
     keep_out = {"plugin": "nav2_costmap_2d::KeepoutFilter", "filter_info_topic": "/r1/filter_info"}
@@ -200,13 +292,17 @@ def test_with_a_map_file_and_amcl_and_a_smac_block(tmp_path):
     (tmp_path / "map.yaml").write_text(json.dumps(described))
     parameters = patient_parameters()
     section(parameters, "planner_server")["GridBased"] = {
-        "plugin": "nav2_smac_planner/SmacPlanner2D"
+        **MIXED,
+        "plugin": "nav2_smac_planner/SmacPlanner2D",
     }
     initial_pose = {"x": WEST[0], "y": WEST[1], "z": 0.0, "yaw": 0.0}
     amcl = {"set_initial_pose": True, "initial_pose": initial_pose, "laser_max_range": 2.9}
     section(parameters, "amcl").update(amcl, **{f"alpha{k}": 0.01 for k in range(1, 5)})
     with launched(WORLD, WEST, parameters, map=tmp_path / "map.yaml") as nav2:
         assert nav2.state("amcl") == "active"
+        assert "left out, since Smac 2D does not use them" in nav2.stack.log
+        assert "Planning for a disc" in nav2.stack.log
+        assert "component_container" in " ".join(nav2.worker.parent().cmdline())  # as stock
         assert not nav2.plan((4.6, 3.5, 0)).path.poses  # NavFn's tolerance would reach; Smac's not
         nav2.arrives((4.0, 5.5, 0.0))
 
@@ -214,17 +310,19 @@ def test_with_a_map_file_and_amcl_and_a_smac_block(tmp_path):
 class TestThePlannerServerAlone:
     def parameters(self, **block):
         parameters = stock_parameters()
-        section(parameters, "planner_server")["GridBased"].update(
-            block, plugin="gridplan_ros::Planner"
-        )
+        section(parameters, "planner_server")["GridBased"] = block | {"plugin": PLUGIN}
         return parameters
 
     @pytest.mark.parametrize(
         ("block", "cause"),
         [
             ({"python": "/nowhere/python"}, "cannot run the Python '/nowhere/python'"),
+            ({"python": 3}, "cannot run the Python '3'"),
+            ({"python": "/bin/false"}, "ended with status 1"),
             ({"tolerance": "wide"}, "tolerance must be of type float"),
             ({"lattice_filepath": "diff.json"}, "not a file of Smac's primitives"),
+            ({"guide": "vehicle_attention_unet"}, "it is for a vehicle"),
+            (MIXED, "the block is ambiguous"),
         ],
     )
     def test_configure_fails_and_names_the_cause(self, block, cause):
@@ -232,6 +330,57 @@ class TestThePlannerServerAlone:
             with pytest.raises(GridplanError, match="refused a transition"):
                 stack.start_server("nav2_planner", "planner_server", self.parameters(**block))
             assert cause in stack.log
+            stack.process.send_signal(signal.SIGINT)
+            assert stack.process.wait(30) == 0
+
+    def test_a_configure_that_fails_at_once_never_hangs_and_can_be_mended(self):
+        with running_stack() as stack:
+            parameters = self.parameters(python="/nowhere/python")
+            with pytest.raises(GridplanError, match="refused a transition"):
+                stack.start_server("nav2_planner", "planner_server", parameters)
+            # On one core, the costmap's new threads are most likely not to have run yet.
+            server = psutil.Process(stack.process.pid)
+            server.cpu_affinity(server.cpu_affinity()[:1])
+            for _ in range(50):
+                with pytest.raises(GridplanError, match="refused a transition"):
+                    stack.change_state("planner_server", Transition.TRANSITION_CONFIGURE)
+            assert Nav2(stack, None, "").set("GridBased.python", sys.executable).successful
+            stack.change_state("planner_server", Transition.TRANSITION_CONFIGURE)
+
+    def test_a_polygon_takes_a_vehicle_s_guide_and_what_was_set_outlasts_a_cleanup(self):
+        parameters = self.parameters(**OF_HYBRID, guide="vehicle_attention_unet")
+        section(parameters, "global_costmap")["footprint"] = str(CAR["footprint"])
+        with running_stack() as stack:
+            nav2 = Nav2(stack, Robot(stack.node, "", WORLD, WEST), "")
+            nav2.robot.localise()
+            stack.serve_map(WORLD)
+            stack.start_server("nav2_planner", "planner_server", parameters)
+            both = {"motion_model_for_search": "REEDS_SHEPP", "allow_reverse": True}
+            assert nav2.set_together(**both, minimum_turning_radius=1).successful
+            for step in ("DEACTIVATE", "CLEANUP", "CONFIGURE", "ACTIVATE"):
+                stack.change_state("planner_server", getattr(Transition, f"TRANSITION_{step}"))
+            assert "a turning radius of 1 m and may reverse" in stack.log
+            assert nav2.get("GridBased.cost_penalty").double_value == OF_HYBRID["cost_penalty"]
+            stack.idle(SETTLE)
+            car = Parameters(**CAR | {"minimum_turning_radius": 1.0}, allow_reverse=True)
+            verdict = SweepOracle(WORLD, car).verdict(poses_of(nav2.plan((2, 3.5, 0)).path))
+            assert verdict.is_drivable
+            assert verdict.reversed_length == pytest.approx(1, abs=0.01)
+
+    def test_a_circle_is_a_disc_with_any_padding_and_a_moved_goal_is_logged(self):
+        parameters = self.parameters()
+        section(parameters, "global_costmap")["footprint_padding"] = 0.2
+        with running_stack() as stack:
+            nav2 = Nav2(stack, Robot(stack.node, "", WORLD, WEST), "")
+            nav2.robot.localise()
+            stack.serve_map(WORLD)
+            stack.start_server("nav2_planner", "planner_server", parameters)
+            assert "Planning for a disc of radius 0.42 m" in stack.log
+            stack.idle(SETTLE)
+            for _ in range(3):
+                end = points_of(nav2.plan((4.4, 3.5, 0)).path)[-1]
+            (metres,) = re.findall(r"tolerance moved it (\S+) m", stack.log)
+            assert float(metres) == pytest.approx(math.dist(end, (4.4, 3.5)), abs=0.05)
 
     def test_a_cleanup_ends_the_worker_and_a_dead_lidar_stops_planning(self):
         parameters = self.parameters()

@@ -1,15 +1,14 @@
 """The copy of a user's Nav2 parameters that `nav2.launch.py` makes."""
 
 import json
-import math
 
 import pytest
 import yaml
 
 from gridplan_ros.errors import ParameterError
-from gridplan_ros.nav2.block import Block, declarations
-from gridplan_ros.nav2.footprint import body_parameters
+from gridplan_ros.nav2.block import Block
 from gridplan_ros.nav2.parameters_file import PLUGIN, with_our_planner
+from support.smac_blocks import MIXED
 
 FILE = """
 amcl:
@@ -39,7 +38,7 @@ def test_only_the_planners_in_use_change(tmp_path, encoding):
         "planner_plugins": ["Fast", "Smac", "Dotted"],
         "Fast": ours | {"tolerance": 0.1},
         "Smac": ours | {"tolerance": 0.125, "cost_travel_multiplier": 1, "max_planning_time": 5},
-        "Dotted": ours | {"allow_unknown": False},
+        "Dotted": ours | {"allow_unknown": False, "tolerance": 0},
         "Unused": {"plugin": "nav2_smac_planner::SmacPlannerHybrid"},
     }
 
@@ -67,28 +66,66 @@ def test_smac_s_settings_keep_their_meaning(tmp_path, kind, settings, meant):
     assert not block.ignored
 
 
+def swapped_block(tmp_path, kind, block, tell=print):
+    section = {"GridBased": block | {"plugin": f"stock::{kind}"}}
+    (tmp_path / "p.yaml").write_text(yaml.dump({"planner_server": {"ros__parameters": section}}))
+    copy = yaml.safe_load(with_our_planner(tmp_path / "p.yaml", {}, tell))
+    return Block.of(copy["planner_server"]["ros__parameters"]["GridBased"])
+
+
 @pytest.mark.parametrize(
-    ("written", "body", "multiplier"),
+    ("kind", "changed", "meant"),
     [
-        ({}, {"robot_radius": 0.2}, 4),
-        ({}, {"footprint": "[[1, 0], [-1, 1], [-1, -1]]"}, 2),
-        ({"motion_model_for_search": "DUBIN"}, {"robot_radius": 0.2}, 2),
-        ({"minimum_turning_radius": 1.0, "cost_travel_multiplier": 4.0}, {}, 4),
-        ({"cost_travel_multiplier": 0.0}, {}, 0),
+        ("SmacPlannerHybrid", {}, (0.8, False, 3)),
+        ("SmacPlannerHybrid", {"motion_model_for_search": "REEDS_SHEPP"}, (0.8, True, 3)),
+        ("SmacPlannerHybrid", {"allow_reverse_expansion": True}, (0.8, False, 3)),
+        ("SmacPlannerHybrid", {"lattice_filepath": "gone.json"}, (0.8, False, 3)),
+        ("SmacPlannerLattice", {"motion_model_for_search": "REEDS_SHEPP"}, (0.5, False, 3)),
+        ("SmacPlannerLattice", {"allow_reverse_expansion": True}, (0.5, True, 3)),
+        ("SmacPlanner2D", {}, (0, False, 1.5)),
+        ("SmacPlanner2D", {"motion_model_for_search": "MOORE"}, (0, False, 1.5)),
+        ("NavfnPlanner", {}, (0, False, 4)),
+        ("ThetaStarPlanner", {}, (0, False, 4)),
     ],
 )
-def test_a_vehicle_gets_smac_s_cost_penalty_unless_its_block_has_one(written, body, multiplier):
-    declared = {each.name: each.default for each in declarations()}
-    assert Block.of(declared | written).for_body(body).cost_travel_multiplier == multiplier
+def test_of_a_mixed_block_only_what_its_planner_used_takes_effect(tmp_path, kind, changed, meant):
+    got = swapped_block(tmp_path, kind, MIXED | changed).planner
+    assert (got.minimum_turning_radius, got.allow_reverse, got.cost_travel_multiplier) == meant
 
 
-def test_only_a_costmap_s_own_circle_is_planned_for_as_a_disc():
-    angles = [k * math.tau / 16 for k in range(16)]
-    circle = [(0.23 * math.cos(angle), 0.23 * math.sin(angle)) for angle in angles]
-    square = [(0.3, 0.3), (0.3, -0.3), (-0.3, -0.3), (-0.3, 0.3)]
-    assert body_parameters(circle, True) == {"robot_radius": pytest.approx(0.2256, abs=1e-4)}
-    assert body_parameters(circle, False) == {"footprint": circle}
-    assert body_parameters(square, True) == {"footprint": square}
+@pytest.mark.parametrize(
+    ("kind", "defaults", "written", "unused"),
+    [
+        ("NavfnPlanner", (0.5, 0, False), (0.3, 0, True), "max_planning_time"),
+        ("ThetaStarPlanner", (0, 0, False), (0, 0, True), "max_planning_time, tolerance"),
+        ("SmacPlanner2D", (0.125, 2, False), (0.3, 1, True), ""),
+        ("SmacPlannerHybrid", (0.25, 5, False), (0.3, 1, False), "use_final_approach_orientation"),
+        ("SmacPlannerLattice", (0.25, 5, False), (0.3, 1, False), "use_final_approach_orientation"),
+    ],
+)
+def test_each_planner_s_defaults_hold_and_only_its_own_settings_change_them(
+    tmp_path, kind, defaults, written, unused
+):
+    told = []
+    settings = {"tolerance": 0.3, "max_planning_time": 1.0, "use_final_approach_orientation": True}
+    for given, meant in (({}, defaults), (settings, written)):
+        block = swapped_block(tmp_path, kind, given | {"pose_spacing": 0.1}, told.append)
+        got = block.planner
+        faces_along = block.plugin.use_final_approach_orientation
+        assert (got.tolerance, got.max_planning_time, faces_along) == meant
+        assert (got.pose_spacing, got.allow_unknown) == (0.1, True)
+    assert [note.rpartition(": ")[2] for note in told] == ([unused] if unused else [])
+
+
+def test_a_block_spread_over_sections_is_one_planner_s(tmp_path):
+    text = """
+    /**/planner_server:
+      ros__parameters: {GridBased: {plugin: nav2_smac_planner::SmacPlannerHybrid, tolerance: 0.1}}
+    /r1/planner_server:
+      ros__parameters: {GridBased: {minimum_turning_radius: 1.5, rotation_penalty: 5.0}}
+    """
+    own = swapped(tmp_path, text)["/r1/planner_server"]["ros__parameters"]["GridBased"]
+    assert own == {"minimum_turning_radius": 1.5, "plugin": PLUGIN}
 
 
 def test_a_file_that_leaves_the_planner_to_nav2_gets_ours(tmp_path):

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import re
 import stat
 import subprocess
 import sys
@@ -22,6 +23,7 @@ from gridplan_ros.nav2.wire import MEMORY_DESCRIPTOR, SOCKET_DESCRIPTOR, Failure
 from gridplan_ros.parameters import Parameters
 from support import ROOT, constant_guide
 from support.processes import ends
+from support.smac_blocks import MIXED, OF_HYBRID
 from support.vehicles import CAR
 
 LETHAL = 254
@@ -40,6 +42,11 @@ def floor(*boxes, width=10.0, height=6.0):
 
 
 WALLED = floor((5, 0, 5.2, 4, LETHAL))
+
+
+def setting(name, value):
+    kind = "text" if isinstance(value, str) else type(value).__name__
+    return " ".join(map(str, [name, kind, *(value if kind == "list" else [value])]))
 
 
 class Refused(Exception):
@@ -79,8 +86,7 @@ class Driver:
         return self.answer()
 
     def set(self, name, value):
-        kind = "text" if isinstance(value, str) else type(value).__name__
-        self.ask("set", name, kind, *(value if kind == "list" else [value]))
+        self.ask("set", setting(name, value))
 
     def costmap(self, costs, resolution=0.05, origin=(0, 0)):
         costs.tofile(self.folder / "costs")
@@ -110,10 +116,11 @@ def program(tmp_path_factory):
 def start(program, tmp_path):
     with contextlib.ExitStack() as stack:
 
-        def started(python=sys.executable, **options):
+        def started(python=sys.executable, block=None, **options):
             log = stack.enter_context((tmp_path / "log").open("w"))
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
-            process = subprocess.Popen([program, python], text=True, **pipes, **options)
+            command = [program, python, *(setting(*pair) for pair in (block or {}).items())]
+            process = subprocess.Popen(command, text=True, **pipes, **options)
             stack.enter_context(process)
             stack.callback(process.kill)
             return Driver(process, tmp_path)
@@ -153,14 +160,91 @@ def test_each_request_sees_the_costmap_and_footprint_of_its_moment(driver):
         assert np.hypot(x - 5.1, y - 4).min() > half_width
 
 
-def test_a_smac_hybrid_block_gets_paths_that_its_robot_can_drive(driver):
+def test_a_smac_hybrid_block_outlasts_changes_refusals_and_its_worker(start):
+    driver = start(block=OF_HYBRID)
+    driver.costmap(WALLED)
     driver.ask("footprint", *np.ravel(CAR["footprint"]))
-    driver.set("minimum_turning_radius", 0.8)
+
+    def drives(radius, reverses):
+        steering = {"minimum_turning_radius": radius, "allow_reverse": reverses}
+        robot = Parameters(**CAR | steering, inflate=False)
+        poses = driver.plan((2.5, 3.0, 0), (1.5, 3.0, 0))
+        verdict = SweepOracle(CostGrid(WALLED, 0.05), robot).verdict(poses)
+        return verdict.is_drivable and (verdict.reversed_length > 0) == reverses
+
+    assert drives(0.8, reverses=False)
+    for name, value in (("tolerance", 0.1), ("max_iterations", 9), ("cost_penalty", 1)):
+        driver.set(name, value)
+        assert drives(0.8, reverses=False)
+    for name, value, cause in [
+        ("allow_reverse", True, "would stay False, since the block has motion_model_for_search"),
+        ("cost_travel_multiplier", 5.0, "since the block has cost_penalty"),
+        ("minimum_turning_radius", 0.0, "would stay 0.4"),
+        ("motion_model_for_search", "MOORE", "ambiguous"),
+        ("allow_reverse_expansion", True, "ambiguous"),
+    ]:
+        with pytest.raises(Refused, match=cause):
+            driver.set(name, value)
+    driver.set("minimum_turning_radius", 1.0)
+    assert drives(1.0, reverses=False)
     driver.set("motion_model_for_search", "REEDS_SHEPP")
-    poses = driver.plan((4.2, 1.0, 0), (6.0, 1.0, 0))
-    robot = Parameters(**CAR, allow_reverse=True, inflate=False)
-    verdict = SweepOracle(CostGrid(WALLED, 0.05), robot).verdict(poses)
-    assert verdict.is_drivable and verdict.reversed_length > 0
+    worker = driver.worker
+    worker.kill()
+    assert ends(worker)
+    assert drives(1.0, reverses=True)
+    driver.set("motion_model_for_search", "")
+    assert drives(1.0, reverses=False)
+    driver.set("allow_reverse", True)
+    assert drives(1.0, reverses=True)
+    assert driver.log.count("angle_quantization_bins") == 1
+
+
+def test_an_ambiguous_block_is_refused(start):
+    with pytest.raises(Refused, match=r"ambiguous.*rotation_penalty"):
+        start(block=MIXED)
+
+
+def test_a_guide_is_judged_for_the_costmap_s_robot(driver):
+    with pytest.raises(Refused, match="it is for a vehicle"):
+        driver.set("guide", "vehicle_attention_unet")
+    driver.ask("footprint", *np.ravel(CAR["footprint"]))
+    driver.set("guide", "vehicle_attention_unet")
+    assert driver.plan(START, (8, 3, 0))[-1] == pytest.approx((8, 3, 0))
+    driver.set("guide", "attention_unet")
+    driver.plan(START, (8, 3, 0))
+    assert "attention_unet is for round robots, so the formula is used" in driver.log
+
+
+def test_the_log_names_the_robot_when_it_is_prepared_for_and_when_it_changes(driver):
+    def robots():
+        return re.findall("Planning for (.*)", driver.log)
+
+    angles = np.arange(16) * math.tau / 16
+    circle = 0.1 * np.column_stack([np.cos(angles), np.sin(angles)])
+    driver.ask("circle", *np.ravel(circle + 0.1 * np.sign(circle)))
+    driver.ask("prepare")
+    assert robots() == ["a disc of radius 0.20 m that turns on the spot."]
+    driver.set("tolerance", 0.1)
+    driver.plan()
+    driver.ask("footprint", *np.ravel(CAR["footprint"]))
+    for radius in (0, 0, 0.8, 0.8):
+        driver.set("minimum_turning_radius", radius)
+        driver.plan(START, (8, 3, 0))
+    car = "a vehicle: a polygon of 4 corners, 0.90 by 0.50 m, that"
+    assert robots()[1:] == [
+        f"{car} turns on the spot and drives forwards only.",
+        f"{car} has a turning radius of 0.8 m and drives forwards only.",
+    ]
+
+
+def test_the_log_says_once_how_far_each_goal_was_moved(driver):
+    driver.costmap(floor((4, 1, 6, 5, LETHAL)))
+    driver.plan()
+    goals = np.array([(4.3, 2, 0), (5.9, 4, 0)])
+    for drift in np.arange(0, 0.8, 0.1):
+        last = [driver.plan(START, goal + np.array([0, drift, 0]))[-1] for goal in goals]
+    moves = [float(metres) for metres in re.findall(r"tolerance moved it (\S+) m", driver.log)]
+    assert moves == pytest.approx(abs(last - goals)[:, 0], abs=0.02)
 
 
 def test_a_vehicle_s_failure_says_where_it_gets_stuck(driver):
@@ -331,6 +415,8 @@ def test_the_worker_has_only_nameless_channels_and_nothing_of_the_servers(start,
 def test_a_wrong_python_is_named(start, tmp_path):
     with pytest.raises(Refused, match=r"cannot run the Python '.*nowhere': No such file"):
         start(tmp_path / "nowhere")
+    with pytest.raises(Refused, match="it is not a program that can be run"):
+        start(tmp_path)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
     for path, missing in (("", "gridplan_ros"), (str(ROOT), "numpy")):
         with pytest.raises(Refused, match=f"bare/bin/python.* No module named '{missing}'"):

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
-from gridplan_ros.nav2.smac import COST_PENALTY, TRANSLATED, from_smac
+from gridplan_ros.errors import ParameterError
+from gridplan_ros.nav2.smac import TRANSLATED, Reading, from_smac, stock_defaults
+from gridplan_ros.nav2.stock import COST_PENALTY
 from gridplan_ros.parameters import ON_A_COSTMAP, Checked, Parameters, parameter
 
 # Nav2's costmap has settled these already, so the block does not offer them.
@@ -27,6 +29,8 @@ DEFAULTS: dict[str, Any] = ON_A_COSTMAP | {
 # The plugin declares its parameters before the costmap has told it the robot's shape.
 BY_THE_ROBOT = -1.0
 _DECLARED = DEFAULTS | {"cost_travel_multiplier": BY_THE_ROBOT}
+
+NOT_SET = ""  # a stock planner's setting with this value counts as left out
 
 _READ_BY_THE_PLUGIN = ("plugin", "python")
 
@@ -53,13 +57,41 @@ class Declaration(NamedTuple):
     description: str
 
 
-def declarations() -> list[Declaration]:
-    """Every parameter that the plugin declares for the worker."""
-    return [
-        Declaration(each.name, _DECLARED.get(each.name, each.default), each.metadata["doc"])
-        for each in (*fields(Parameters), *fields(PluginParameters))
-        if each.name not in FROM_THE_COSTMAP + NOT_UNDER_NAV2
+_OURS = {
+    each.name: each
+    for each in (*fields(Parameters), *fields(PluginParameters))
+    if each.name not in FROM_THE_COSTMAP + NOT_UNDER_NAV2
+}
+
+
+def declarations(written: dict[str, Any] | None = None) -> list[Declaration]:
+    """Every parameter that the plugin declares for a block that was written like this."""
+    written = written or {}
+    defaults = _DECLARED | stock_defaults(_in_force(written))
+    ours = [
+        Declaration(name, defaults.get(name, each.default), each.metadata["doc"])
+        for name, each in _OURS.items()
     ]
+    others = dict.fromkeys(_without_effect(written), "It has no effect on this planner.")
+    return ours + [Declaration(name, NOT_SET, text) for name, text in (TRANSLATED | others).items()]
+
+
+def _in_force(values: dict[str, Any]) -> dict[str, Any]:
+    """The values, without those that stand for none."""
+    nothing: dict[str, Any] = dict.fromkeys(values.keys() - _OURS.keys(), NOT_SET)
+    nothing["cost_travel_multiplier"] = BY_THE_ROBOT
+    return {name: value for name, value in values.items() if value != nothing.get(name)}
+
+
+def _checked(chosen: dict[str, Any]) -> tuple[Parameters, PluginParameters]:
+    def given(kind: type[Checked]) -> dict[str, Any]:
+        return {each.name: chosen[each.name] for each in fields(kind) if each.name in chosen}
+
+    return Parameters(**DEFAULTS | given(Parameters)), PluginParameters(**given(PluginParameters))
+
+
+def _without_effect(values: dict[str, Any]) -> list[str]:
+    return sorted(values.keys() - {*_OURS, *TRANSLATED, *_READ_BY_THE_PLUGIN})
 
 
 @dataclass(frozen=True)
@@ -70,25 +102,35 @@ class Block:
     plugin: PluginParameters
     ignored: list[str]  # the names that mean nothing here
     sets_multiplier: bool
+    by_smac: Reading  # the parameters that Smac's settings decide
 
     @classmethod
     def of(cls, values: dict[str, Any]) -> "Block":
         """Check what the user wrote."""
-        known = {declared.name for declared in declarations()}
+        values = _in_force(values)
+        by_smac = from_smac(values)
+        chosen = {name: values[name] for name in values.keys() & _OURS.keys()}
+        planner, plugin = _checked(chosen)
+        for name, (value, source) in by_smac.items():
+            chosen[name] = value
+            try:
+                planner, plugin = _checked(chosen)
+            except ParameterError as error:
+                raise ParameterError(f"{source} sets {name}, and {error}") from None
+        ignored = _without_effect(values)
+        if values.get("goal_heading_mode") == "BIDIRECTIONAL":
+            ignored.append("goal_heading_mode")
+        return cls(planner, plugin, ignored, "cost_travel_multiplier" in chosen, by_smac)
 
-        def given(kind: type[Checked]) -> dict[str, Any]:
-            names = known & values.keys() & {each.name for each in fields(kind)}
-            return {name: values[name] for name in names}
-
-        chosen = given(Parameters) | from_smac(values)
-        if chosen.get("cost_travel_multiplier") == BY_THE_ROBOT:
-            del chosen["cost_travel_multiplier"]
-        return cls(
-            Parameters(**DEFAULTS | chosen),
-            PluginParameters(**given(PluginParameters)),
-            sorted(values.keys() - known - {*_READ_BY_THE_PLUGIN, *TRANSLATED}),
-            sets_multiplier="cost_travel_multiplier" in chosen,
-        )
+    def require_effect(self, changes: dict[str, Any]) -> None:
+        """Refuse a change of one of our parameters that a setting of Smac's would overrule."""
+        for name, value in _in_force(changes).items():
+            if name in self.by_smac and self.by_smac[name].value != value:
+                source = self.by_smac[name].source
+                raise ParameterError(
+                    f"{name} would stay {self.by_smac[name].value}, since the block has {source}. "
+                    f"Change that setting instead, or clear it by setting it to ''"
+                )
 
     def for_body(self, body: dict[str, Any]) -> Parameters:
         """The planner's parameters, given those of the costmap's footprint."""

@@ -8,7 +8,7 @@ from gridplan_ros.footprint import inscribed_radius
 from gridplan_ros.geometry import Point
 
 CIRCLE_CORNERS = 16  # that a costmap makes from a radius
-PADDED_CIRCLE = 1.15  # the most that its padding makes one corner farther out than another
+ROUNDING = 1e-5  # metres; a footprint that came as a message has single precision
 
 
 def body_parameters(corners: Sequence[Point], is_round: bool) -> dict[str, Any]:
@@ -17,8 +17,26 @@ def body_parameters(corners: Sequence[Point], is_round: bool) -> dict[str, Any]:
     `is_round` says that the costmap was given a radius. It stays true when a polygon arrives on
     the costmap's `footprint` topic, so the corners have the last word.
     """
-    radii = [math.hypot(*corner) for corner in corners]
-    is_circle = len(corners) == CIRCLE_CORNERS and max(radii) <= PADDED_CIRCLE * min(radii)
-    if (is_round and is_circle) or len(set(corners)) < 3:
+    if (is_round and _is_padded_circle(corners)) or len(set(corners)) < 3:
         return {"robot_radius": inscribed_radius(tuple(corners))}
     return {"footprint": corners}
+
+
+def _is_padded_circle(corners: Sequence[Point]) -> bool:
+    """Padding moves a corner away from both axes by the same distance, whatever the radius."""
+    if len(corners) != CIRCLE_CORNERS:
+        return False
+    on_the_axis = corners[0][0]  # the radius and the padding
+    on_the_diagonal = corners[CIRCLE_CORNERS // 8][0]
+    radius = (on_the_axis - on_the_diagonal) / (1 - math.sqrt(0.5))
+    padding = on_the_axis - radius
+    for k, corner in enumerate(corners):
+        angle = k * math.tau / CIRCLE_CORNERS
+        for found, unit in zip(corner, (math.cos(angle), math.sin(angle)), strict=True):
+            if abs(unit) < ROUNDING:  # on an axis, rounding decides which way padding goes
+                error = abs(found) - abs(padding)
+            else:
+                error = abs(found - unit * radius - math.copysign(1, unit) * padding)
+            if error > ROUNDING:
+                return False
+    return True

@@ -1,6 +1,5 @@
 """The worker's answers to the plugin's requests."""
 
-import functools
 import gc
 import traceback
 from collections.abc import Callable
@@ -15,7 +14,9 @@ from gridplan_ros.maps.grid import CostGrid
 from gridplan_ros.nav2 import wire
 from gridplan_ros.nav2.block import DEFAULTS, Block, declarations
 from gridplan_ros.nav2.footprint import body_parameters
+from gridplan_ros.nav2.remarks import Remarks
 from gridplan_ros.nav2.shared_memory import SharedMemory
+from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import joined
 from gridplan_ros.planner import Planner, validate
 from gridplan_ros.trip import Trip
@@ -34,12 +35,9 @@ _FAILURES: dict[type[Exception], wire.Failure] = {
 
 
 def rehearse(tell: Callable[[str], object]) -> None:
-    """Load the kernels that a round robot's usual request needs.
-
-    All the others are compiled too, since no request may take that long. They are loaded only when
-    a request needs them, because each takes about a megabyte.
-    """
-    compile_vehicles(tell)  # and with them the rest
+    """Load every kernel, the vehicles' too: a round robot may get a footprint at any time."""
+    compile_vehicles(tell)  # in another process, which gives the compiler's memory back
+    warm_up(tell, vehicles=True)
     costs = np.zeros((80, 160), np.uint8)
     planner = Planner(CostGrid(costs, 0.1), **DEFAULTS)
     costs[:60, 40] = OBSTACLE
@@ -47,22 +45,13 @@ def rehearse(tell: Callable[[str], object]) -> None:
     trip = Trip()
     for _ in range(2):
         trip.route(planner, (3.0, 0.5, 0.0), [(7.5, 1.0, 0.0)])
-
-
-@functools.cache
-def _load_vehicles(tell: Callable[[str], object]) -> None:
-    warm_up(tell, vehicles=True)
     gc.collect()
     gc.freeze()  # or some request would wait 50 ms while the collector walks numba's objects
 
 
-def greeting() -> bytes:
-    """A worker's first message: the parameters for the plugin to declare."""
-    declared = [
-        wire.pack([name.encode(), wire.pack_value(default), description.encode()])
-        for name, default, description in declarations()
-    ]
-    return wire.success(*declared)
+def _robot_of(block: Block, footprint: bytes, is_round: bytes) -> Parameters:
+    corners = list(wire.POINT.iter_unpack(footprint))
+    return block.for_body(body_parameters(corners, *wire.FLAG.unpack(is_round)))
 
 
 class Service:
@@ -74,6 +63,7 @@ class Service:
     def __init__(self, memory: SharedMemory, tell: Callable[[str], object]) -> None:
         self._memory = memory
         self._tell = tell
+        self._remarks = Remarks(tell)
         self._trip = Trip()
         self._block = Block.of({})
         self._planner: Planner | None = None
@@ -81,6 +71,8 @@ class Service:
         self._costmap_version = b""
         self._handlers: dict[bytes, Callable[..., bytes]] = {
             b"check": self._check,
+            b"declare": self._declare,
+            b"prepare": self._prepare,
             b"preview": self._take_costmap,
             b"plan": self._plan,
         }
@@ -98,12 +90,24 @@ class Service:
             self._planner = None
             return wire.failure(wire.Failure.OTHER, f"{type(error).__name__}: {error}")
 
-    def _check(self, values: bytes) -> bytes:
-        """Refuse bad parameters, or give the seconds that the plugin should wait for a plan."""
+    def _declare(self, written: bytes) -> bytes:
+        """The parameters for the plugin to declare."""
+        return wire.pack(
+            wire.pack([name.encode(), wire.pack_value(default), description.encode()])
+            for name, default, description in declarations(wire.unpack_values(written))
+        )
+
+    def _check(self, values: bytes, changes: bytes, footprint: bytes, is_round: bytes) -> bytes:
+        """Refuse bad parameters, or give the seconds that the plugin should wait for a plan.
+
+        `changes` are those of the values that are being set. There are none at configure.
+        """
         block = Block.of(wire.unpack_values(values))
-        validate(block.planner, None)
-        if block.ignored:
-            self._tell(f"These settings have no effect on this planner: {', '.join(block.ignored)}")
+        changed = wire.unpack_values(changes)
+        block.require_effect(changed)
+        validate(_robot_of(block, footprint, is_round), None)
+        if ignored := [name for name in block.ignored if name in changed or not changed]:
+            self._tell(f"These settings have no effect on this planner: {', '.join(ignored)}")
         return wire.NUMBER.pack(block.planner.max_planning_time + block.plugin.worker_timeout)
 
     def _take_costmap(self, geometry: bytes, version: bytes) -> bytes:
@@ -113,34 +117,35 @@ class Service:
             self._costmap_version = version
         return b""
 
-    def _plan(
-        self,
-        values: bytes,
-        geometry: bytes,
-        costmap_version: bytes,
-        footprint: bytes,
-        is_round: bytes,
-        start: bytes,
-        goals: bytes,
-    ) -> bytes:
-        """The poses of a path through the via-points to the goal."""
-        if self._planner is None or self._planner_built_for != (values, footprint, is_round):
-            self._planner = None  # so that two never take up memory together
-            self._block = Block.of(wire.unpack_values(values))
-            corners = list(wire.POINT.iter_unpack(footprint))
-            body = body_parameters(corners, *wire.FLAG.unpack(is_round))
-            parameters = self._block.for_body(body)
-            if parameters.is_vehicle:
-                _load_vehicles(self._tell)
-            self._planner = Planner(self._memory.costmap(geometry), **asdict(parameters))
-            self._planner_built_for = (values, footprint, is_round)
-            self._costmap_version = costmap_version
-        self._take_costmap(geometry, costmap_version)
+    def _prepare(self, *setting: bytes) -> bytes:
+        """Do ahead of the first plan all that needs no start and goal."""
+        self._remarks.forget()
+        self._planner_built_for = ()
+        self._planner_for(*setting)
+        return b""
 
+    def _planner_for(
+        self, values: bytes, footprint: bytes, is_round: bytes, geometry: bytes, version: bytes
+    ) -> Planner:
+        """The planner for these parameters, this footprint and the shared costmap."""
+        if self._planner is None or self._planner_built_for != (values, footprint, is_round):
+            block = Block.of(wire.unpack_values(values))
+            parameters = _robot_of(block, footprint, is_round)
+            self._remarks.on_robot(parameters)
+            self._planner = Planner(self._memory.costmap(geometry), **asdict(parameters))
+            self._costmap_version = version
+            self._block = block
+            self._planner_built_for = (values, footprint, is_round)
+        self._take_costmap(geometry, version)
+        return self._planner
+
+    def _plan(self, start: bytes, goals: bytes, *setting: bytes) -> bytes:
+        """The poses of a path through the via-points to the goal."""
+        planner = self._planner_for(*setting)
         *via_points, goal = wire.POSE.iter_unpack(goals)
         targets = [pose[:2] for pose in via_points]
         targets.append(goal[:2] if self._block.plugin.use_final_approach_orientation else goal)
-        legs = self._trip.route(
-            self._planner, wire.POSE.unpack(start), targets, self._memory.cancel
-        )
+        legs = self._trip.route(planner, wire.POSE.unpack(start), targets, self._memory.cancel)
+        for target, leg in zip(targets, legs, strict=True):
+            self._remarks.on_leg((target[0], target[1]), leg)
         return (joined(legs) if via_points else legs[0].poses).tobytes()

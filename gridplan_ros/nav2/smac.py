@@ -1,50 +1,143 @@
-"""The settings of Smac Hybrid and Smac Lattice, as the planner's parameters."""
+"""Whose block this was, and Smac's settings in it as the planner's parameters."""
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gridplan_ros.errors import ParameterError
-
-TRANSLATED = (
-    "motion_model_for_search",
-    "lattice_filepath",
-    "allow_reverse_expansion",
-    "cost_penalty",
+from gridplan_ros.nav2.stock import (
+    BY_CLASS,
+    HYBRID,
+    HYBRID_RADIUS,
+    LATTICE,
+    LATTICE_RADIUS,
+    SIGNS_OF_STEERING,
+    SMAC_2D,
 )
 
-# A block with one of these was Smac Hybrid's, whose robots never turn on the spot.
-_ONLY_HYBRID = (
-    "motion_model_for_search",
-    "angle_quantization_bins",
-    "allow_primitive_interpolation",
-    "downsample_obstacle_heuristic",
-    "use_quadratic_cost_penalty",
-)
-HYBRID_RADIUS = 0.4  # its default
-COST_PENALTY = 2.0  # the default of both
+# Smac's settings that take effect under another name.
+TRANSLATED = {
+    "motion_model_for_search": "Smac Hybrid's: DUBIN drives forwards only, REEDS_SHEPP reverses.",
+    "lattice_filepath": "Smac Lattice's primitives, which give the turning radius.",
+    "allow_reverse_expansion": "Smac Lattice's name for allow_reverse.",
+    "cost_penalty": "Smac's name for cost_travel_multiplier.",
+    "goal_heading_mode": "Smac's: ALL_DIRECTION leaves the last heading free.",
+}
+
 _REVERSES = {"DUBIN": False, "REEDS_SHEPP": True}
+_GRID_MODELS = ("MOORE", "VON_NEUMANN", "2D")  # which Smac 2D once took, and Hybrid never did
+_FREES_HEADING = {"DEFAULT": False, "BIDIRECTIONAL": False, "ALL_DIRECTION": True}
 
 
-def from_smac(values: dict[str, Any]) -> dict[str, Any]:
-    """The parameters that a block's Smac settings stand for."""
-    meant: dict[str, Any] = {}
-    if any(name in values for name in _ONLY_HYBRID):
-        meant["minimum_turning_radius"] = values.get("minimum_turning_radius") or HYBRID_RADIUS
-    if "motion_model_for_search" in values:
-        model = str(values["motion_model_for_search"])
-        if model not in _REVERSES:
-            raise ParameterError(
-                f"motion_model_for_search must be {' or '.join(_REVERSES)}, not {model!r}"
-            )
-        meant["allow_reverse"] = _REVERSES[model]
-    if values.get("lattice_filepath"):
-        meant["minimum_turning_radius"] = _radius_in(Path(str(values["lattice_filepath"])))
-    if "allow_reverse_expansion" in values:
-        meant["allow_reverse"] = values["allow_reverse_expansion"]
+class Meant(NamedTuple):
+    """A parameter's value, and the setting of Smac's that gives it."""
+
+    value: Any
+    source: str
+
+
+Reading = dict[str, Meant]  # by the parameter's name
+Signs = dict[str, list[str]]  # by a stock planner's name, the settings that point to it
+
+
+def from_smac(values: dict[str, Any]) -> Reading:
+    """The parameters that a block's Smac settings stand for, whichever planner's it was."""
+    signs = _signs(values)
+    readings = {planner: _steering(planner, names, values) for planner, names in signs.items()}
+    robots = {planner: _robot(reading, values) for planner, reading in readings.items()}
+    if len(set(robots.values())) > 1:
+        raise _ambiguous(signs, robots)
+    meant = {name: each for reading in readings.values() for name, each in reading.items()}
     if "cost_penalty" in values:
-        meant["cost_travel_multiplier"] = values["cost_penalty"]
+        meant["cost_travel_multiplier"] = Meant(values["cost_penalty"], "cost_penalty")
+    if "goal_heading_mode" in values and _choice(values, "goal_heading_mode", _FREES_HEADING):
+        meant["use_final_approach_orientation"] = Meant(True, "goal_heading_mode")
     return meant
+
+
+def stock_defaults(values: dict[str, Any]) -> dict[str, Any]:
+    """The defaults of the planner whose block this was, as far as its settings show that."""
+    signs = _signs(values)
+    if not signs or _is_mixed(signs):
+        return {}
+    first, *others = (planner.defaults for planner in BY_CLASS.values() if planner.name in signs)
+    return dict(set(first.items()).intersection(*(other.items() for other in others)))
+
+
+def _signs(values: dict[str, Any]) -> Signs:
+    signs = {
+        planner.name: [name for name in planner.signs if name in values]
+        for planner in BY_CLASS.values()
+    }
+    if values.get("motion_model_for_search") in _GRID_MODELS:
+        signs[HYBRID.name].remove("motion_model_for_search")
+        signs[SMAC_2D.name].append("motion_model_for_search")
+    if not signs[HYBRID.name] and not signs[LATTICE.name]:
+        steering = [name for name in SIGNS_OF_STEERING if name in values]
+        if signs[SMAC_2D.name] and values.get("minimum_turning_radius"):
+            steering.append("minimum_turning_radius")
+        signs[HYBRID.name] = signs[LATTICE.name] = steering
+    signs = {planner: names for planner, names in signs.items() if names}
+    # This one is ours too, so it counts only in a block that is known to have leftovers.
+    if _is_mixed(signs) and "cost_travel_multiplier" in values:
+        signs.setdefault(SMAC_2D.name, []).append("cost_travel_multiplier")
+    return signs
+
+
+def _is_mixed(signs: Signs) -> bool:
+    return len({tuple(names) for names in signs.values()}) > 1
+
+
+def _steering(planner: str, signs: list[str], values: dict[str, Any]) -> Reading:
+    """How the robot steers if the block was this planner's."""
+    radius = values.get("minimum_turning_radius")
+    reading: Reading = {}
+    if planner == HYBRID.name:
+        reading["minimum_turning_radius"] = Meant(radius or HYBRID_RADIUS, signs[0])
+        if "motion_model_for_search" in signs:
+            reverses = _choice(values, "motion_model_for_search", _REVERSES)
+            reading["allow_reverse"] = Meant(reverses, "motion_model_for_search")
+    elif planner == LATTICE.name:
+        if "lattice_filepath" in signs:
+            radius = _radius_in(Path(str(values["lattice_filepath"])))
+            reading["minimum_turning_radius"] = Meant(radius, "lattice_filepath")
+        else:
+            reading["minimum_turning_radius"] = Meant(radius or LATTICE_RADIUS, signs[0])
+        if "allow_reverse_expansion" in signs:
+            reverses = values["allow_reverse_expansion"]
+            reading["allow_reverse"] = Meant(reverses, "allow_reverse_expansion")
+    return reading
+
+
+def _robot(reading: Reading, values: dict[str, Any]) -> str:
+    """The steering in words, which are the same for two readings only if they agree."""
+    if not reading:
+        return "turns on the spot"
+    steering = values | {name: meant.value for name, meant in reading.items()}
+    radius = steering["minimum_turning_radius"]
+    radius = float(radius) if isinstance(radius, int) else radius
+    turns = f"has a turning radius of {radius} m" if radius else "turns on the spot"
+    return f"{turns} and reverses" if steering.get("allow_reverse") else turns
+
+
+def _ambiguous(signs: Signs, robots: dict[str, str]) -> ParameterError:
+    cases = [
+        f"as {planner}'s ({', '.join(names)}) the robot {robots[planner]}"
+        for planner, names in signs.items()
+    ]
+    remedy = "Remove the settings that your planner did not use"
+    if not _is_mixed(signs):
+        remedy = "Set minimum_turning_radius, or remove those settings if the robot spins"
+    return ParameterError(
+        f"the block is ambiguous: {'; '.join(cases)}. {remedy}. Or keep your planner's plugin "
+        "line, and let nav2.launch.py swap it"
+    )
+
+
+def _choice(values: dict[str, Any], name: str, choices: dict[str, bool]) -> bool:
+    if str(values[name]) not in choices:
+        raise ParameterError(f"{name} must be {' or '.join(choices)}, not {values[name]!r}")
+    return choices[values[name]]
 
 
 def _radius_in(file: Path) -> Any:

@@ -18,12 +18,12 @@ def main() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads would spin
     sys.modules["scipy"] = None  # type: ignore[assignment]  # numba would load 13 MB of it, unused
 
-    from gridplan_ros.nav2.service import Service, greeting, rehearse
+    from gridplan_ros.nav2.service import Service, rehearse
     from gridplan_ros.nav2.shared_memory import SharedMemory
 
     rehearse(_tell)
     service = Service(SharedMemory(wire.MEMORY_DESCRIPTOR), _tell)
     with socket.socket(fileno=wire.SOCKET_DESCRIPTOR) as plugin, plugin.makefile("rb") as requests:
-        plugin.sendall(greeting())
+        plugin.sendall(wire.success())  # which says that it is ready
         for request in wire.messages(requests):
             plugin.sendall(service.answer(request))

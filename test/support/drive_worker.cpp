@@ -1,9 +1,12 @@
-// Drives the real worker through the plugin's Nav2-free C++. Its argument is the Python to use.
+// Drives the real worker through the plugin's Nav2-free C++. Its first argument is the Python to
+// use. Each further one is a setting of the block as it was written: NAME TYPE VALUE.
 //
 // It first prints the declarations. Then it answers each line of input with one line:
 //   set NAME bool|int|float|text|list VALUE...   (checked, and kept if accepted)
 //   costmap FILE WIDTH HEIGHT RESOLUTION X Y
 //   footprint X Y ...
+//   circle X Y ...                               (the footprint of a costmap that has a radius)
+//   prepare
 //   preview
 //   plan CANCEL_AFTER_SECONDS X Y YAW ...        (the start, any via-points, the goal)
 // An answer is "ok" and numbers, or "failed", the kind and the text. The log goes to stderr.
@@ -52,17 +55,22 @@ struct Driver
   Settings settings{};
   Geometry geometry{};
   std::vector<std::uint8_t> cells{};
-  std::vector<Point> footprint{};
+  Body body{{}, false};
 
-  void declare()
+  void declare(const Values & written)
   {
     std::string names;
-    for (const auto & declared : client.declarations()) {
-      values[declared.name] = declared.default_value;
-      names += " " + declared.name;
+    for (const auto & [name, default_value, description] : client.declarations(written)) {
+      values[name] = written.count(name) != 0 ? written.at(name) : default_value;
+      names += " " + name;
     }
-    settings = client.check(values);
+    settings = client.check(values, {}, body);
     std::cout << "ok" << names;
+  }
+
+  WorkerClient::LendCostmap lender()
+  {
+    return [this](const auto & take) { take(geometry, cells.data()); };
   }
 
   void obey(std::istream & words)
@@ -75,17 +83,19 @@ struct Driver
       auto changed = values;
       words >> name;
       changed[name] = read_value(words);
-      settings = client.check(changed);
+      settings = client.check(changed, {{name, changed[name]}}, body);
       values = changed;
     } else if (verb == "costmap") {
       words >> name >> geometry.width >> geometry.height >> geometry.resolution;
       words >> geometry.origin.x >> geometry.origin.y;
       std::ifstream file(name, std::ios::binary);
       cells.assign(std::istreambuf_iterator<char>(file), {});
-    } else if (verb == "footprint") {
-      footprint = items_in<Point>(bytes_of(read_numbers(words)));
+    } else if (verb == "footprint" || verb == "circle") {
+      body = {items_in<Point>(bytes_of(read_numbers(words))), verb == "circle"};
+    } else if (verb == "prepare") {
+      client.prepare(settings, lender(), body);
     } else if (verb == "preview") {
-      client.preview([&](const auto & take) { take(geometry, cells.data()); });
+      client.preview(lender());
     } else {
       path = plan(words);
     }
@@ -100,22 +110,28 @@ struct Driver
     double seconds = 0;
     words >> seconds;
     const auto poses = items_in<Pose>(bytes_of(read_numbers(words)));
-    const Query query{footprint, false, poses.front(), {poses.begin() + 1, poses.end()}};
+    const Query query{body, poses.front(), {poses.begin() + 1, poses.end()}};
     const auto cancel_at =
       std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
     return client.plan(
-      settings, [&](const auto & take) { take(geometry, cells.data()); }, query,
-      [&] { return std::chrono::steady_clock::now() > cancel_at; });
+      settings, lender(), query, [&] { return std::chrono::steady_clock::now() > cancel_at; });
   }
 };
 
-int main(int, char ** arguments)
+int main(int count, char ** arguments)
 {
   const auto log = [](const std::string & line) { std::cerr << line << std::endl; };
   std::cout.precision(17);
   try {
     Driver driver{{arguments[1], log, [] { return false; }}};
-    driver.declare();
+    Values written;
+    for (int k = 2; k < count; ++k) {
+      std::istringstream words(arguments[k]);
+      std::string name;
+      words >> name;
+      written[name] = read_value(words);
+    }
+    driver.declare(written);
     for (std::string line; std::cout << std::endl && std::getline(std::cin, line);) {
       // As in Nav2, each request has a thread of its own, which ends with it.
       std::thread([&] {

@@ -15,7 +15,7 @@ from action_msgs.msg import GoalStatus
 from lifecycle_msgs.srv import GetState
 from nav2_msgs.action import ComputePathToPose, NavigateThroughPoses, NavigateToPose
 from nav2_msgs.srv import ClearEntireCostmap
-from rcl_interfaces.srv import SetParameters
+from rcl_interfaces.srv import GetParameters, SetParameters, SetParametersAtomically
 from rclpy.parameter import Parameter
 
 from gridplan_ros.evaluation.nav2.robot import Robot
@@ -54,6 +54,11 @@ def in_namespace(parameters, root):
     for topic in ("scan", "odom", "local_costmap"):
         text = text.replace(f": /{topic}", f": {root}/{topic}")
     return yaml.safe_load(text)
+
+
+def poses_of(path):
+    turns = [each.pose.orientation for each in path.poses]
+    return np.column_stack([points_of(path), [2 * math.atan2(q.z, q.w) for q in turns]])
 
 
 def points_of(path):
@@ -96,6 +101,17 @@ class Nav2:
         change = Parameter(name, value=value).to_parameter_msg()
         service = f"{self.root}/{node}/set_parameters"
         return self.stack.call(SetParameters, service, parameters=[change]).results[0]
+
+    def set_together(self, **block):
+        changes = [Parameter(f"GridBased.{name}", value=value) for name, value in block.items()]
+        service = f"{self.root}/planner_server/set_parameters_atomically"
+        messages = [change.to_parameter_msg() for change in changes]
+        return self.stack.call(SetParametersAtomically, service, parameters=messages).result
+
+    def get(self, name):
+        """The parameter's value as a message."""
+        service = f"{self.root}/planner_server/get_parameters"
+        return self.stack.call(GetParameters, service, names=[name]).values[0]
 
     def ask(self, goal, start=None):
         fields = {"start": self.stack.stamped(start), "use_start": True} if start else {}

@@ -22,7 +22,7 @@ from gridplan_ros.evaluation.stations import station_queries
 from gridplan_ros.evaluation.sweep import SweepOracle
 from gridplan_ros.footprint import corners_of
 from gridplan_ros.nav2.parameters_file import PLUGIN
-from gridplan_ros.nav2.smac import HYBRID_RADIUS
+from gridplan_ros.nav2.stock import HYBRID_RADIUS
 from gridplan_ros.parameters import Parameters as Vehicle
 
 OURS = "Gridplan"
