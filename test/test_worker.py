@@ -24,7 +24,7 @@ from gridplan_ros.parameters import Parameters
 from support import ROOT, constant_guide
 from support.processes import ends
 from support.smac_blocks import MIXED, OF_HYBRID
-from support.vehicles import CAR
+from support.vehicles import CAR, box
 
 LETHAL = 254
 UNKNOWN = 255
@@ -237,6 +237,25 @@ def test_the_log_names_the_robot_when_it_is_prepared_for_and_when_it_changes(dri
     ]
 
 
+def test_a_change_gives_the_path_that_a_new_worker_would(start):
+    changed = start()
+    changed.costmap(WALLED)
+    block = {
+        "tolerance": 0.1,
+        "pose_spacing": 0.2,
+        "minimum_turning_radius": 0.6,
+        "unknown_cost": 9,
+    }
+    for length, (name, value) in zip((0, 0.4, 0.4, 0.7), block.items(), strict=True):
+        changed.set(name, value)
+        changed.ask("footprint", *np.ravel(box(length, length / 2, length)))
+        changed.plan(START, (8, 3, 0))
+    new = start(block=block)
+    new.costmap(WALLED)
+    new.ask("footprint", *np.ravel(box(0.7, 0.35, 0.7)))
+    assert np.array_equal(changed.plan(START, (8, 5, 1)), new.plan(START, (8, 5, 1)))
+
+
 def test_the_log_says_once_how_far_each_goal_was_moved(driver):
     driver.costmap(floor((4, 1, 6, 5, LETHAL)))
     driver.plan()
@@ -298,8 +317,8 @@ def test_routes_stay_steady_leg_by_leg_while_the_goals_wobble(driver):
 def test_failures_have_the_kinds_that_let_recoveries_run(driver):
     assert driver.failure((-1, 1, 0), GOAL).kind == Failure.START_OUTSIDE
     assert driver.failure(START, (math.nan, 1, 0)).kind == Failure.GOAL_OUTSIDE
-    for box in ((5, 0, 5.2, 6), (7, 0, 10, 3), (0, 0, 3, 3)):  # a wall; on the goal; on the start
-        driver.costmap(floor((*box, LETHAL)))
+    for sides in ((5, 0, 5.2, 6), (7, 0, 10, 3), (0, 0, 3, 3)):  # a wall; on the goal; on the start
+        driver.costmap(floor((*sides, LETHAL)))
         assert driver.failure().kind == Failure.NO_PATH
     driver.costmap(np.zeros((0, 0), np.uint8))
     assert driver.failure().kind == Failure.OTHER

@@ -54,7 +54,7 @@ class Remarks:
                     f"The goal {_place(goal)} is blocked, so tolerance moved it "
                     f"{metres:.2f} m, to {_place(end)}."
                 )
-        if getattr(leg, "overhangs", False) and self._is_news("overhangs", goal):
+        if leg.overhangs and self._is_news("overhangs", goal):
             self._tell(
                 f"On the path to {_place(goal)} the body overhangs a keep-out zone, "
                 "because there is no other way."

@@ -113,7 +113,10 @@ class Service:
     def _take_costmap(self, geometry: bytes, version: bytes) -> bytes:
         """Bring the planner, if there is one yet, up to the shared costmap."""
         if self._planner is not None and version != self._costmap_version:
+            resolution = self._planner.grid.resolution
             self._planner.update(self._memory.costmap(geometry))
+            if self._planner.grid.resolution != resolution:  # a map that came after activation
+                self._planner = self._planner.with_parameters()  # works out a vehicle's moves
             self._costmap_version = version
         return b""
 
@@ -132,8 +135,13 @@ class Service:
             block = Block.of(wire.unpack_values(values))
             parameters = _robot_of(block, footprint, is_round)
             self._remarks.on_robot(parameters)
-            self._planner = Planner(self._memory.costmap(geometry), **asdict(parameters))
-            self._costmap_version = version
+            if self._planner is None:
+                self._planner = Planner(self._memory.costmap(geometry), **asdict(parameters))
+                self._costmap_version = version
+            else:
+                before = asdict(self._planner.parameters).items()
+                changes = dict(asdict(parameters).items() - before)
+                self._planner = self._planner.with_parameters(**changes)
             self._block = block
             self._planner_built_for = (values, footprint, is_round)
         self._take_costmap(geometry, version)
