@@ -2,15 +2,16 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
 from gridplan_ros.commands.common import deliver, given, guides, parameter_files, tell
 from gridplan_ros.compiling import warm_up
 from gridplan_ros.errors import GridplanError
-from gridplan_ros.evaluation.bench import MAP_FOLDER, bench, contenders
+from gridplan_ros.evaluation.bench import bench, contenders
 from gridplan_ros.evaluation.changes import time_changes
+from gridplan_ros.evaluation.guide_names import MAP_FOLDER
 from gridplan_ros.evaluation.matrix import STATIONS, time_matrix
 from gridplan_ros.evaluation.peer import PEER, is_installed, peer_answers
 from gridplan_ros.evaluation.plots import save, trade_off_figure
@@ -50,7 +51,7 @@ def run(arguments: Namespace) -> None:
     planners = contenders(names, arguments.weights or [DEFAULT_WEIGHT])
     for changes in planners.values():
         if MAP_FOLDER not in changes["guide"]:
-            validate(replace(Parameters(), **changes), None)
+            validate(Parameters(**values | changes), None)
     if arguments.suite != "plans" and (arguments.plot or arguments.any_length):
         raise GridplanError("--plot and --any-length belong to the suite 'plans'")
     if arguments.suite == "ros" and not is_installed("rclpy"):
@@ -73,20 +74,20 @@ def run(arguments: Namespace) -> None:
             yield load
 
     if is_vehicle:
-        kinds = dict.fromkeys("none" if name.lower() == "none" else "formula" for name in names)
-        report = bench_vehicles(loads(), list(kinds), arguments.seed)
+        report = bench_vehicles(loads(), names, arguments.seed)
     elif arguments.suite == "plans":
         report = bench(loads(), planners, draw=bool(arguments.html))
     elif arguments.suite == "unseen":
         report = bench_unseen(loads(), names)
     else:
         rows: list[Record]
+        runs = ((load, guide) for load in loads() for guide in load.guides(names))
         if arguments.suite == "changes":
-            rows = [time_changes(load, guide) for load in loads() for guide in names]
+            rows = [time_changes(load, guide) for load, guide in runs]
         elif arguments.suite == "costs":
-            rows = [time_matrix(load, guide) for load in loads() for guide in names]
+            rows = [time_matrix(load, guide) for load, guide in runs]
         else:
-            rows = [row for load in loads() for guide in names for row in _over_dds(load, guide)]
+            rows = [row for load, guide in runs for row in _over_dds(load, guide)]
         report = Report("Benchmark, in milliseconds", tables={arguments.suite: rows}, queries=rows)
     if arguments.plot:
         save(trade_off_figure(report.tables["overall"]), arguments.plot)

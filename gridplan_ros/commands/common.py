@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gridplan_ros.evaluation.guide_names import MAP_FOLDER
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.parameters import Checked, Parameters
@@ -22,8 +23,15 @@ def given(arguments: Namespace, kind: type[Checked] = Parameters) -> dict[str, A
 
 
 def guides(arguments: Namespace) -> list[str]:
-    """The guides to compare."""
-    return list(dict.fromkeys(arguments.guides or [Parameters.guide]))
+    """The guides to compare, each once and by the name of the one that runs for this robot."""
+    robot = given(arguments)
+    names = []
+    for asked in arguments.guides or [Parameters.guide]:
+        used = asked if MAP_FOLDER in asked else Parameters(**robot, guide=asked).guide_used
+        if arguments.guides and used.lower() != asked.lower():
+            tell(f"The guide '{asked}' is for round robots, so this vehicle gets '{used}'.")
+        names.append(used)
+    return list(dict.fromkeys(names))
 
 
 def parameter_files(arguments: Namespace) -> list[Path]:

@@ -31,6 +31,7 @@ class BatchResult:
     drivable: bool | None
     partial: bool
     error: str | None
+    guide: str
     poses: NDArray[np.float64] = field(metadata=JSON_ONLY)
     nearest: Point | None = field(metadata=JSON_ONLY)
     blockage: Point | None = field(metadata=JSON_ONLY)
@@ -39,10 +40,11 @@ class BatchResult:
 
 def plan_batch(planner: Planner, queries: Sequence[NamedQuery], title: str, draw: bool) -> Report:
     """A query that fails is reported, and the rest are still planned."""
-    report = Report(title, printed=PRINTED)
+    guide = planner.parameters.guide_used
+    report = Report(title, facts={"guide": guide}, printed=PRINTED)
     for number, (name, start, goal) in enumerate(with_progress(queries, "planning"), 1):
         run = timed(planner.plan, start, goal)
-        trace = Trace.of(planner.parameters.guide, planner, run)
+        trace = Trace.of(guide, planner, run)
         report.queries.append(
             BatchResult(
                 query=number,
@@ -54,6 +56,7 @@ def plan_batch(planner: Planner, queries: Sequence[NamedQuery], title: str, draw
                 drivable=trace.drivable,
                 partial=trace.partial,
                 error=trace.error,
+                guide=guide,
                 poses=trace.poses,
                 nearest=trace.explanation.nearest,
                 blockage=trace.explanation.blockage,

@@ -24,7 +24,6 @@ from gridplan_ros.planner import Planner
 
 EXACT = "exact A*"
 UNGUIDED = "unguided"
-MAP_FOLDER = "{map}"  # in a guide's path, so that each map has its own tuned guide
 LARGE = 1_000_000  # cells
 END_TOLERANCE = 1e-6  # metres between a path's end and the end that was asked for
 GAP_TOLERANCE = 0.004  # cells by which the body may seem to touch an obstacle
@@ -95,7 +94,7 @@ def exact_answers(load: Workload) -> list[Answer]:
 
 def _run(load: Workload, name: str, changes: dict[str, Any], exact: list[Answer]) -> _Entrant:
     """The oracle judges the paths only after all of them have been timed."""
-    guide = changes["guide"].replace(MAP_FOLDER, load.name.partition("/")[0])
+    (guide,) = load.guides([changes["guide"]])
     planner = Planner(load.grid, **asdict(load.parameters) | changes | {"guide": guide})
     runs = time_queries(planner.plan, load.ends.tolist(), f"{load.name}: {name}")
     cold_runs = [_after_a_change(planner, load, ends) for ends in load.ends]

@@ -88,7 +88,7 @@ def bench_unseen(loads: Iterable[Workload], guides: Sequence[str]) -> Report:
     """Drive each query under each policy."""
     report = Report("Driving through unseen maps", tables={"maps": []})
     for load in loads:
-        results = [result for guide in guides for result in _drive_all(load, guide)]
+        results = [result for guide in load.guides(guides) for result in _drive_all(load, guide)]
         report.queries += results
         report.tables["maps"] += _scores(results, load.name)
     report.tables["overall"] = list(_scores(report.queries, "all"))

@@ -68,7 +68,7 @@ def bench_vehicles(loads: Iterable[Workload], guides: Sequence[str], seed: int) 
         oracle = SweepOracle(load.grid, load.parameters)
         floor = largest_floor(load.oracle)
         queries = station_queries(oracle, floor, np.random.default_rng(seed), len(load.ends))
-        for guide in guides:
+        for guide in load.guides(guides):
             rows = _run(load, oracle, guide, queries)
             report.queries += rows
             report.tables["maps"].append(_score(rows))

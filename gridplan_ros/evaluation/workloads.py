@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gridplan_ros.costmap.regions import Regions, region_at
 from gridplan_ros.errors import MapError
+from gridplan_ros.evaluation.guide_names import used_on_map
 from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.geometry import Point
 from gridplan_ros.maps import moving_ai
@@ -41,6 +42,10 @@ class Workload:
     def grid(self) -> GridMap:
         """The map."""
         return self.oracle.grid
+
+    def guides(self, names: Sequence[str]) -> list[str]:
+        """The guides that run here under these names, each once."""
+        return list(dict.fromkeys(used_on_map(name, self.name, self.parameters) for name in names))
 
     def end_cells(self) -> list[Any]:
         """Each query's start and goal as (column, row)."""

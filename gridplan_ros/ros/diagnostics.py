@@ -3,13 +3,16 @@
 import math
 import time
 from collections.abc import Sequence
+from functools import lru_cache
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from gridplan_ros.errors import TransformError
+from gridplan_ros.errors import GuideError, TransformError
+from gridplan_ros.parameters import Parameters
 from gridplan_ros.robot.replanner import Replanner, caveat
 from gridplan_ros.robot.world_state import WorldState
+from gridplan_ros.ros import settings
 from gridplan_ros.ros.clock import now
 from gridplan_ros.ros.outgoing import header
 
@@ -78,6 +81,7 @@ class Diagnostics:
             "pose_source": report.source.value if report else "",
             "pose_age_s": _number(ros_time - report.time if report and report.time else None),
             "planning_time_ms": _number(self.planning_ms),
+            "guide": _guide_used(settings.read(self._node, Parameters, {})),
             "last_error": self.last_error,
         }
 
@@ -90,6 +94,14 @@ class Diagnostics:
             values=[KeyValue(key=key, value=value) for key, value in values.items()],
         )
         self._publisher.publish(DiagnosticArray(header=header(self._node, ""), status=[status]))
+
+
+@lru_cache(1)  # it may have to open a file
+def _guide_used(parameters: Parameters) -> str:
+    try:
+        return parameters.guide_used
+    except GuideError:  # the file has gone since the node accepted it
+        return ""
 
 
 def _number(value: float | None) -> str:

@@ -63,9 +63,10 @@ class Replanner:
         self.gallery = Gallery()
         self._planners = {}
         for guide in options.guides:
-            validate(replace(parameters, guide=guide), None)
-            self._planners[guide] = PlannerCache(self.world, replace(parameters, guide=guide))
-        self._trips = {guide: Trip() for guide in options.guides}
+            guided = replace(parameters, guide=guide)
+            validate(guided, None)
+            self._planners[guided.guide_used] = PlannerCache(self.world, guided)
+        self._trips = {guide: Trip() for guide in self._planners}
         self._draw = options.draw
         self._start_ns = start_ns
         self._writer = writer

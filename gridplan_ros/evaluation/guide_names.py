@@ -1,0 +1,13 @@
+"""What a guide is called in a benchmark, where each map may have its own."""
+
+from dataclasses import replace
+
+from gridplan_ros.parameters import Parameters
+
+MAP_FOLDER = "{map}"  # in a guide's path, it stands for the name of the map's folder
+
+
+def used_on_map(guide: str, map_name: str, robot: Parameters) -> str:
+    """The guide that runs under this name, on this map and for this robot."""
+    folder = map_name.partition("/")[0]
+    return replace(robot, guide=guide.replace(MAP_FOLDER, folder)).guide_used
