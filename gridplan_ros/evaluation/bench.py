@@ -95,7 +95,8 @@ def exact_answers(load: Workload) -> list[Answer]:
 def _run(load: Workload, name: str, changes: dict[str, Any], exact: list[Answer]) -> _Entrant:
     """The oracle judges the paths only after all of them have been timed."""
     (guide,) = load.guides([changes["guide"]])
-    planner = Planner(load.grid, **asdict(load.parameters) | changes | {"guide": guide})
+    parameters = replace(replace(load.parameters, **changes), guide=guide)
+    planner = Planner(load.grid, **asdict(parameters))
     runs = time_queries(planner.plan, load.ends.tolist(), f"{load.name}: {name}")
     cold_runs = [_after_a_change(planner, load, ends) for ends in load.ends]
     answers = []

@@ -2,7 +2,8 @@
 
 import tracemalloc
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -54,7 +55,7 @@ class ChangeResult:
 
 def as_published(grid: GridMap, parameters: Parameters) -> GridMap:
     """The map inflated, with the values that Nav2 publishes a costmap in."""
-    return Planner(grid, **asdict(parameters) | {"guide": "none"}).costmap()
+    return Planner(grid, **asdict(replace(parameters, guide="none"))).costmap()
 
 
 def with_obstacle(grid: GridMap, centre: ArrayLike, inflated: bool) -> GridMap:
@@ -89,7 +90,7 @@ def disturbed(costmap: GridMap, ends: NDArray[np.float64], rng: np.random.Genera
 
 def time_changes(load: Workload, guide: str) -> ChangeResult:
     """Time a first path on a new map, and then updates of its costmap."""
-    values = asdict(load.parameters) | {"guide": guide}
+    values = asdict(replace(load.parameters, guide=guide))
 
     def first_path(ends: NDArray[np.float64]) -> None:
         Planner(load.grid, **values).plan(*ends)
@@ -104,7 +105,8 @@ def time_changes(load: Workload, guide: str) -> ChangeResult:
         peers = [timed(peer_first_path, load.grid, load.parameters, ends).ms for ends in load.ends]
 
     costmap = as_published(load.grid, load.parameters)
-    planner = Planner(costmap, **values | ON_A_COSTMAP | {"allow_unknown": False})
+    on_the_costmap: dict[str, Any] = values | ON_A_COSTMAP | {"allow_unknown": False}
+    planner = Planner(costmap, **on_the_costmap)
     rng = np.random.default_rng(0)
     updates = [_time_updates(planner, costmap, ends, rng) for ends in load.ends]
     return ChangeResult(

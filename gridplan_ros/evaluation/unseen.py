@@ -134,7 +134,7 @@ def _drive_all(load: Workload, guide: str) -> list[DriveResult]:
     cells = np.where(load.oracle.solid, OCCUPIED, 0).astype(np.int8)
     world = GridMap(cells, load.grid.resolution, load.grid.origin)
     values = asdict(load.parameters) | {"guide": guide}
-    knowing = Planner(world, **values | {"guide": "none"})
+    knowing = Planner(world, **asdict(replace(load.parameters, guide="none")))
     results = []
     for query, ends in enumerate(with_progress(list(load.ends), load.name)):
         reference = knowing.plan(*ends).length

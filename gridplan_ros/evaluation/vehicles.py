@@ -1,7 +1,7 @@
 """The benchmark for a robot with a footprint or a turning radius."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -78,7 +78,7 @@ def bench_vehicles(loads: Iterable[Workload], guides: Sequence[str], seed: int) 
 def _run(
     load: Workload, oracle: SweepOracle, guide: str, queries: NDArray[np.float64]
 ) -> list[VehicleQuery]:
-    planner = Planner(load.grid, **asdict(load.parameters) | {"guide": guide})
+    planner = Planner(load.grid, **asdict(replace(load.parameters, guide=guide)))
     label = f"{load.name}: {guide}"
     runs = [timed(planner.plan, *ends) for ends in with_progress(queries.tolist(), label)]
     rows = []
