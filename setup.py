@@ -29,7 +29,7 @@ setup(
         f"{TRAINING}.guides": ["*.pt"],
         f"{TRAINING}.vehicles": ["*.pt"],
     },
-    install_requires=(HERE / "requirements" / "runtime.txt").read_text().split(),
+    install_requires=(HERE / "requirements" / "runtime.txt").read_text().splitlines(),
     extras_require={
         "train": ["torch>=2.13", "onnx", "huggingface_hub", "safetensors"],
         "bench": ["opencv-python-headless", "pyastar2d==1.1.4"],
