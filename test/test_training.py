@@ -147,10 +147,7 @@ def test_a_checkpoint_of_the_deeper_attention_unet_resumes_and_plans(tmp_path):
 
 
 @pytest.mark.parametrize(("paper", "line"), [("a", "Cost-to-go network"), ("b", "A* guided by")])
-def test_each_paper_reproduces_at_its_quick_setting(tmp_path, monkeypatch, paper, line):
-    # InceptionV3 is a download, so with_downloads.py has the run with its features.
-    block_means = torch.nn.Sequential(torch.nn.AdaptiveAvgPool2d(8), torch.nn.Flatten())
-    monkeypatch.setattr("gridplan_training.paper_b.results.Inception", lambda: block_means)
+def test_each_paper_reproduces_at_its_quick_setting(tmp_path, paper, line):
     assert main(["reproduce", paper, "--quick", "--runs", str(tmp_path)]) == 0
     assert line in (tmp_path / f"paper-{paper}-quick" / "tables.md").read_text()
     assert list(tmp_path.glob("paper-*/*.png"))
