@@ -5,15 +5,17 @@ import hashlib
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from gridplan_ros import kernel_cache
-from gridplan_ros.errors import NoPath
+from gridplan_ros.costmap.costs import INSCRIBED, OBSTACLE
+from gridplan_ros.errors import GoalOccupied, NoPath
 from gridplan_ros.jit import announcing, files_used, machine_digest
 from gridplan_ros.maps.cells import OCCUPIED
-from gridplan_ros.maps.grid import GridMap
+from gridplan_ros.maps.grid import CostGrid, GridMap
 from gridplan_ros.planner import Planner
 from gridplan_ros.progress import ahead
 from gridplan_ros.trip import Trip
@@ -83,6 +85,7 @@ def _warm_up_round_robots() -> None:
     planner.plan((7.5, 1.0), on_wall)
     _warm_up_long_detours()
     _warm_up_explanations()
+    _warm_up_costmaps()
     ahead(plan.poses, beside_wall)
     planner.cost_of(plan.poses)
     trip = Trip()
@@ -96,6 +99,16 @@ def _warm_up_long_detours() -> None:
     occupancy = np.zeros((600, 240), np.int8)
     occupancy[:580, 120] = OCCUPIED
     Planner(GridMap(occupancy, 0.1), guide="formula").plan((1.0, 1.0), (23.0, 1.0))
+
+
+def _warm_up_costmaps() -> None:
+    costs = np.zeros((40, 40), np.uint8)
+    costs[:, 16:24] = INSCRIBED
+    costs[:, 18:22] = OBSTACLE
+    planner = Planner(CostGrid(costs, 0.1), guide="none", inflate=False)
+    planner.plan((0.5, 0.5), (1.0, 3.0))
+    with suppress(GoalOccupied):
+        planner.plan((0.5, 0.5), (2.0, 2.0), tolerance=0)
 
 
 def _warm_up_explanations() -> None:

@@ -62,8 +62,14 @@ class Explanation:
     gap: float | None = None  # the width of the opening there, or 0 if it has none
     robot_width: float | None = None
     barriers: int = 1  # on that way, of which `blockage` is the worst
+    heading: float | None = None  # a yaw that works at the goal, if only the goal's own does not
 
     def __str__(self) -> str:
+        if self.heading is not None:
+            return (
+                "the goal's heading is the cause, since the robot can reach that place with a yaw "
+                f"of {self.heading:.2f}"
+            )
         parts = []
         if self.nearest is not None:
             parts.append("the nearest reachable point is ({:.2f}, {:.2f})".format(*self.nearest))
@@ -87,7 +93,8 @@ class Explanation:
 class NoPath(PlanningError):
     """The start and the goal are not connected.
 
-    The explanation is worked out when it, one of its fields or the message is first read.
+    The explanation is worked out when it, one of its fields or the message is first read. It
+    ends early if the query's time limit or its cancel flag says so.
     """
 
     def __init__(
@@ -124,7 +131,7 @@ class NoPath(PlanningError):
         return self.explanation.gap
 
     def quick_message(self) -> str:
-        """The message, without what would take further searches for a vehicle."""
+        """The message, with what can be found out in a fraction of a second."""
         return self._with(self._explain_quickly() if self._explain_quickly else self.explanation)
 
     def __str__(self) -> str:

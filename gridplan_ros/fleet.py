@@ -4,19 +4,21 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from gridplan_ros.collision.disc import Disc
+from gridplan_ros.collision.round_robot import Disc
 from gridplan_ros.collision.segments import running_cost
 from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.errors import GoalOccupied, NoPath, StartOccupied
 from gridplan_ros.geometry import Point
 from gridplan_ros.limits import Stopwatch
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.query import Query, place_goal, place_start
+from gridplan_ros.plan import Plan
+from gridplan_ros.query import End, Query, place_goal, place_start
 from gridplan_ros.search.free_ends import FreeEnds, free_ends
 from gridplan_ros.search.one_to_many import costs_from
 from gridplan_ros.search.workspace import WorkspacePool
@@ -29,36 +31,61 @@ PROGRESS_AFTER = 2.0  # seconds
 REGIONS_PER_TARGET = 2500  # with fewer targets than this makes, plans are quicker than one flood
 
 
+@dataclass(frozen=True, eq=False)
+class CostMatrix:
+    """Arrays by [start, goal]."""
+
+    costs: NDArray[np.float64]  # infinite where there is no path
+    moved: NDArray[np.float64]  # metres from a blocked goal to where the path ends, or else 0
+
+
 def cost_matrix(
     search_map: SearchMap,
     parameters: Parameters,
     starts: Sequence[Place],
     goals: Sequence[Place],
-    plan_cost: Callable[[Place, Place], float],
-) -> NDArray[np.float64]:
-    """By [start, goal]. `plan_cost` plans one pair on this map, and raises if there is no way."""
+    plan: Callable[[Place, Place], Plan],
+) -> CostMatrix:
+    """`plan` plans one pair on this map, and raises if there is no way."""
     start_places = [place_start(search_map.grid, start) for start in starts]
     goal_places = [place_goal(search_map.grid, goal) for goal in goals]
 
-    def planned(start: Place, goal: Place) -> float:
+    def planned(start: Place, goal: Place) -> tuple[float, float]:
         try:
-            return plan_cost(start, goal)
+            path = plan(start, goal)
         except NO_WAY:
-            return math.inf
+            return math.inf, 0.0
+        return path.cost, math.dist(path.poses[-1, :2], goal[:2]) * path.goal_moved
 
     costs = np.full((len(starts), len(goals)), np.nan)
+    moved = np.zeros_like(costs)
     if costs.size and not parameters.is_vehicle:
-        stations = _Stations(search_map, parameters, planned)
+        stations = _Stations(search_map, parameters, lambda *ends: planned(*ends)[0])
         sources = [stations.free_ends(Query(end, end)) for end in start_places]
         targets = [stations.free_ends(Query(end, end)) for end in goal_places]
         costs = stations.costs(sources, targets)
+        for column, (goal, ends) in enumerate(zip(goal_places, targets, strict=True)):
+            if ends is not None:
+                metres = math.dist(goal.point, ends.target) * search_map.grid.resolution
+                moved[np.isfinite(costs[:, column]), column] = metres
 
     def fill(row: int) -> None:
         for column in np.flatnonzero(np.isnan(costs[row])).tolist():
-            costs[row, column] = planned(starts[row], goals[column])
+            costs[row, column], moved[row, column] = planned(starts[row], goals[column])
 
     _on_all_cores(fill, np.flatnonzero(np.isnan(costs).any(1)).tolist())
-    return costs
+    costs[_are_one_station(start_places, goal_places) & np.isfinite(costs)] = 0.0
+    return CostMatrix(costs, moved)
+
+
+def _are_one_station(starts: list[End], goals: list[End]) -> NDArray[np.bool_]:
+    """A robot that is at a station has no way to drive to it, even if the station was moved."""
+    numbers: dict[tuple[Point, float | None], int] = {}
+    rows, columns = (
+        [numbers.setdefault((end.position, end.yaw), len(numbers)) for end in ends]
+        for ends in (starts, goals)
+    )
+    return np.asarray(np.equal.outer(rows, columns))
 
 
 class _Stations:
@@ -71,7 +98,7 @@ class _Stations:
         planned: Callable[[Place, Place], float],
     ) -> None:
         self._map = search_map
-        self._disc = Disc(parameters).in_cells(search_map.grid.resolution)
+        self._disc = Disc(parameters).in_cells(search_map)
         self._tolerance = parameters.tolerance
         self._planned = planned
         self._workspaces = WorkspacePool()
@@ -131,7 +158,7 @@ class _Stations:
                 cells = costs_from(search_map, self._disc, workspace, source, points[joined])
             costs[joined] = cells * grid.resolution
         start, *goals = grid.to_metres(np.array([source, *targets])).tolist()
-        for k in np.flatnonzero(np.isnan(costs)):
+        for k in np.flatnonzero(np.isnan(costs) & joined):
             costs[k] = self._planned(start, goals[k])
         return list(costs.tolist())
 

@@ -57,6 +57,7 @@ class Stopwatch:
     def __init__(self, seconds: float, cancel: CancelFlag | None) -> None:
         self._seconds = seconds
         self._began = self._last = time.clock_gettime(time.CLOCK_MONOTONIC)
+        self._cancel = cancel
         cancelled = NO_LIMIT.cancelled if cancel is None else cancel.byte
         self.limit = Limit(self._began + (seconds or math.inf), cancelled)
 
@@ -74,6 +75,24 @@ class Stopwatch:
         if now > self.limit.deadline:
             raise PlanningTimeout(f"planning took over max_planning_time ({self._seconds:g} s)")
         return now
+
+    @property
+    def has_expired(self) -> bool:
+        """Whether a lap would raise."""
+        now = time.clock_gettime(time.CLOCK_MONOTONIC)
+        return bool(self.limit.cancelled[0]) or now > self.limit.deadline
+
+    def resumed(self) -> "Stopwatch":
+        """A new one with the same flag, and the time that was left at the last lap."""
+        return self._with(self.limit.deadline - self._last)
+
+    def within(self, seconds: float) -> "Stopwatch":
+        """A new one that expires with this one, or sooner."""
+        now = time.clock_gettime(time.CLOCK_MONOTONIC)
+        return self._with(min(self.limit.deadline - now, seconds))
+
+    def _with(self, seconds: float) -> "Stopwatch":
+        return Stopwatch(seconds or -1.0, self._cancel)  # 0 would mean no limit
 
     def total_ms(self) -> float:
         """The time up to the last lap."""

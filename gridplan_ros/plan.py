@@ -13,6 +13,7 @@ from gridplan_ros.progress import length_of
 
 NO_POSES = np.empty((0, 3))
 TOO_SHORT_TO_FACE = 0.05  # metres; the direction of so short a trip is noise
+OVERHANGS = "The robot's body overhangs a keep-out zone on this path."
 
 
 @dataclass

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from gridplan_ros.arguments import Keywords, check_grid, check_keywords, check_type, listed, path_of
 from gridplan_ros.collision.body import Body
-from gridplan_ros.collision.disc import Disc
+from gridplan_ros.collision.round_robot import Disc
 from gridplan_ros.collision.segments import running_cost
+from gridplan_ros.costmap.keepout import placed_mask
 from gridplan_ros.costmap.live_map import LiveMap
 from gridplan_ros.costmap.regions import BLOCK
 from gridplan_ros.costmap.rules import cost_rules
@@ -35,6 +36,7 @@ from gridplan_ros.search.path_search import FoundPath, PathSearch, Request
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+    from gridplan_ros.fleet import CostMatrix
     from gridplan_ros.lattice.rater import MoveRater
 
 
@@ -124,20 +126,24 @@ class Planner:
     def costs(
         self, starts: Sequence[Sequence[float]], goals: Sequence[Sequence[float]]
     ) -> NDArray[np.float64]:
-        """Each plan's cost by [start, goal], on all cores. It is infinite if there is no path."""
+        """The `costs` of `cost_matrix`."""
+        return self.cost_matrix(starts, goals).costs
+
+    def cost_matrix(
+        self, starts: Sequence[Sequence[float]], goals: Sequence[Sequence[float]]
+    ) -> "CostMatrix":
+        """Each plan's cost, and how far its goal was moved. The work runs on all cores."""
         from gridplan_ros.fleet import cost_matrix
 
         search_map = self.search_map
         starts = listed("starts", starts)
         goals = listed("goals", goals)
 
-        def plan_cost(start: Sequence[float], goal: Sequence[float]) -> float:
+        def plan(start: Sequence[float], goal: Sequence[float]) -> Plan:
             watch = Stopwatch(self.parameters.max_planning_time, None)
-            return self._plan_whole(
-                search_map, start, goal, None, watch, self.parameters.tolerance
-            ).cost
+            return self._plan_whole(search_map, start, goal, None, watch, self.parameters.tolerance)
 
-        return cost_matrix(search_map, self.parameters, starts, goals, plan_cost)
+        return cost_matrix(search_map, self.parameters, starts, goals, plan)
 
     def is_safe(self, poses: ArrayLike) -> bool:
         """Whether the body is clear at these poses [n, 2 or 3] and on the segments between them."""
@@ -166,7 +172,7 @@ class Planner:
             return None
         search_map = self.search_map
         grid = search_map.grid
-        disc = Disc(self.parameters).in_cells(grid.resolution)
+        disc = Disc(self.parameters).in_cells(search_map)
         query = place_query(grid, start, goal)
         watch = Stopwatch(self.parameters.max_planning_time, None)
         ends = free_ends(search_map, disc, query, self.parameters.tolerance, watch)
@@ -195,7 +201,7 @@ class Planner:
             if not self.parameters.allow_partial:
                 raise
         query = place_query(search_map.grid, start, goal, goal_may_be_outside=True)
-        disc = Disc(self.parameters).in_cells(search_map.grid.resolution)
+        disc = Disc(self.parameters).in_cells(search_map)
         stone = stepping_stone(search_map, disc, query, watch)
         plan = self._plan_whole(search_map, start, stone, previous, watch, math.inf)
         return replace(plan, goal_moved=True, partial=True)
@@ -215,12 +221,19 @@ class Planner:
         cost = self._body.safe_cost(search_map, path.poses)
         if cost == math.inf or not _joins_the_ends(path, request):
             raise PlanningError(f"the path to {query.goal} failed its final check; a bug")
+        overhangs = self._body.overhangs(search_map, path.poses)
         stats = request.stats
         stats.check_ms = watch.lap_ms()
         stats.total_ms = watch.total_ms()
-        length = length_of(path.poses)
-        is_vehicle = self.parameters.is_vehicle
-        return Plan(path.poses, length, cost, path.goal_moved, stats, is_vehicle=is_vehicle)
+        return Plan(
+            path.poses,
+            length_of(path.poses),
+            cost,
+            path.goal_moved,
+            stats,
+            overhangs=overhangs,
+            is_vehicle=self.parameters.is_vehicle,
+        )
 
 
 def _robot(
@@ -253,9 +266,10 @@ def validate(parameters: Parameters, grid: GridMap | None) -> None:
     """Raise what a Planner with these parameters would, without the work of building one."""
     _cost_to_go(parameters)
     _rater(parameters)
-    _keepout(parameters.keepout)
+    keepout = _keepout(parameters.keepout)
     if grid is not None:
         cost_rules(parameters, grid)
+        placed_mask(keepout, grid)
 
 
 def _changed(parameters: Parameters, changes: Keywords) -> Parameters:

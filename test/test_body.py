@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 import gridplan_ros as gp
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.maps.grid import CostGrid
 from support import densely, gap_to_box, room
+from support.vehicles import CART
 
 ZONE = (4, 0, 6, 3)
 UNKNOWN = -1
@@ -53,20 +55,81 @@ def test_specks_of_unknown_close_no_corridor():
     assert Oracle(grid, planner.parameters).cost_of(plan.poses) < np.inf
 
 
+def nav2_costmap(walls, *zones, band=0.22, raw=False):
+    """Walls with their inscribed band, and then a filter's zones with none."""
+    metres = ndimage.distance_transform_edt(walls.occupancy == 0) * walls.resolution
+    values = np.select([metres == 0, metres <= band], [100, 99])
+    values[room(*np.array(values.shape[::-1]) * walls.resolution, *zones).occupancy > 0] = 100
+    if raw:
+        return CostGrid(np.where(values, values + 154, 0).astype(np.uint8), walls.resolution)
+    return GridMap(values, walls.resolution)
+
+
+PILLAR = (7, 0, 7.5, 2)
+LANE = (3, 0, 5, 6), (3, 1, 5, 1.1, 0)
+
+
 def test_the_body_stays_out_of_a_keep_out_zone_however_far_the_way_round():
-    planner = Planner(room(10, 6, ZONE), inflate=False)
-    assert gap_to_box(planner.plan((1, 1), (9, 1)).poses, ZONE) > 0.219
-    slit = room(10, 60, (5, 0, 5.05, 58), (5, 0.9, 5.05, 1.1, 0))
+    plan = Planner(nav2_costmap(room(10, 6, PILLAR), ZONE), inflate=False).plan((1, 1), (9, 1))
+    assert gap_to_box(plan.poses, ZONE) > 0.219
+    assert not plan.overhangs
+    slit = nav2_costmap(room(10, 60, PILLAR), (5, 0, 5.05, 58), (5, 0.9, 5.05, 1.1, 0))
     assert Planner(slit, inflate=False).plan((1, 1), (9, 1)).length > 110
 
 
-def test_a_lane_drawn_for_the_centre_alone_still_works():
-    pillar = (7, 0, 7.5, 2)
-    planner = Planner(room(10, 6, (3, 0, 5, 6), (3, 1, 5, 1.1, 0), pillar), inflate=False)
+@pytest.mark.parametrize("raw", [False, True])
+def test_a_lane_drawn_for_the_centre_alone_still_works_and_the_plan_says_so(raw):
+    planner = Planner(nav2_costmap(room(10, 6, PILLAR), *LANE, raw=raw), inflate=False)
     plan = planner.plan((1, 1), (9, 1))
-    assert planner.is_safe(plan.poses)
-    assert gap_to_box(plan.poses, pillar) > 0.19
+    assert plan.overhangs and planner.is_safe(plan.poses)
+    assert gap_to_box(plan.poses, PILLAR) > 0.19
     assert not planner.plan((1, 1), (4, 1.05)).goal_moved
+
+
+@pytest.mark.parametrize("raw", [False, True])
+@pytest.mark.parametrize("band", [0, 0.05, 0.1, 0.5])
+def test_a_costmap_with_too_little_inflation_lets_no_body_through_a_narrower_gap(band, raw):
+    def wall_with_gap(width):
+        return nav2_costmap(
+            room(10, 6, (5, 0, 5.1, 6), (5, 2, 5.1, 2 + width, 0)), band=band, raw=raw
+        )
+
+    for width in (0.2, 1.15):
+        planner = Planner(wall_with_gap(width), inflate=False, robot_radius=0.6)
+        with pytest.raises(gp.NoPath):
+            planner.plan((1, 3), (9, 3))
+        assert not planner.is_safe([(1, 2 + width / 2), (9, 2 + width / 2)])
+    planner.update(wall_with_gap(1.3))
+    assert not planner.plan((1, 3), (9, 3)).overhangs
+
+
+def test_a_costmap_that_loses_its_inflation_is_no_longer_trusted():
+    planner = Planner(nav2_costmap(room(10, 6, PILLAR), *LANE), inflate=False)
+    planner.update(room(10, 6, PILLAR, *LANE))
+    with pytest.raises(gp.NoPath):
+        planner.plan((1, 1), (9, 1))
+    planner.update(nav2_costmap(room(10, 6, PILLAR), *LANE))
+    assert planner.plan((1, 1), (9, 1)).overhangs
+
+
+def test_a_door_that_the_costmap_leaves_open_is_passed():
+    door = nav2_costmap(room(10, 6, (5, 0, 5.1, 6), (5, 2, 5.1, 2.5, 0)), band=0.24)
+    assert not Planner(door, inflate=False, robot_radius=0.24).plan((1, 3), (9, 3)).overhangs
+
+
+@pytest.mark.parametrize("robot", [{"robot_radius": 0.3}, CART], ids=["disc", "cart"])
+@pytest.mark.parametrize("on_a_costmap", [False, True])
+@pytest.mark.parametrize("left", [4.05, 4.0], ids=["against", "over"])
+def test_a_goal_in_a_zone_is_never_moved_through_the_wall_beside_it(robot, on_a_costmap, left):
+    walls, zone = room(10, 6, (4, 0, 4.05, 4)), (left, 1, 5, 3)
+    if on_a_costmap:
+        planner = Planner(nav2_costmap(walls, zone, band=0.3), inflate=False, **robot)
+    else:
+        planner = Planner(walls, keepout=room(10, 6, zone), **robot)
+    start, goal = (2, 2, 0), (4.1, 2, np.pi / 2)
+    with pytest.raises(gp.GoalOccupied):
+        planner.plan(start, goal)
+    assert planner.plan(start, goal, tolerance=1.5).poses[-1, 0] > 4.05
 
 
 @pytest.mark.parametrize("inflate", [True, False])

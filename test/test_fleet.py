@@ -1,5 +1,7 @@
 """Cost matrices, against a loop of plans."""
 
+import math
+
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
@@ -9,12 +11,13 @@ import gridplan_ros as gp
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.evaluation.oracle import Oracle
 from support import OFFICE, random_cells, room
+from support.vehicles import TUGGER
 
 
 def by_plans(planner, starts, goals):
     def cost(start, goal):
         try:
-            return planner.plan(start, goal).cost
+            return planner.plan(start, goal).cost * (tuple(start) != tuple(goal))
         except (gp.NoPath, gp.StartOccupied, gp.GoalOccupied):
             return np.inf
 
@@ -44,6 +47,18 @@ def test_any_stations_have_a_cost_exactly_where_there_is_a_plan(rng):
     np.testing.assert_allclose(
         planner.costs(starts, goals), by_plans(strict, starts, goals), rtol=0.04, atol=0.03
     )
+
+
+@pytest.mark.parametrize("robot", [{}, TUGGER], ids=["disc", "tugger"])
+def test_a_station_in_a_rack_is_said_to_be_moved_and_costs_nothing_to_itself(robot):
+    planner = Planner(room(12, 6, (4, 0, 8, 1)), **robot)
+    stations = [(2, 4, 0), (6, 1.3 if robot else 1.1, 0), (10, 4, 0)]
+    matrix = planner.cost_matrix(stations, stations)
+    assert not matrix.costs.diagonal().any()
+    assert not matrix.moved[:, [0, 2]].any()
+    end = planner.plan(stations[0], stations[1]).poses[-1]
+    assert matrix.moved[0, 1] == pytest.approx(math.dist(end[:2], stations[1][:2]))
+    assert 0.1 < matrix.moved[0, 1] <= 0.5
 
 
 def test_no_stations_and_bad_stations():

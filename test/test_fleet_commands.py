@@ -184,3 +184,20 @@ def test_the_unseen_suite_drives_every_policy(tmp_path, capsys):
     rows = json.loads(out)["overall"]
     assert [(row["policy"], row["arrived"]) for row in rows] == [(p, 1) for p in unseen.POLICIES]
     assert all(0.9 < row["detour"] < 3 for row in rows)
+
+
+def test_the_costs_command_says_which_stations_were_moved(tmp_path, capsys, narrow_door):
+    stations = tmp_path / "stations.csv"
+    stations.write_text("name,x,y\ndock,1,1\nrack,4.925,2.025\n")
+    _, text, error = run(capsys, "costs", narrow_door, stations, "--json")
+    result = json.loads(text)
+    assert result["moved"] == {"rack": pytest.approx(0.15)}
+    assert result["costs"][1][1] == 0
+    assert "Station 'rack' is blocked, so it was moved by up to 0.15 m." in error
+
+
+def test_the_plan_command_says_that_the_body_overhangs(tmp_path, capsys):
+    lane = saved(tmp_path, "lane", room(10, 6, (3, 0, 7, 6), (3, 1, 7, 1.1, 0)))
+    command = ["plan", saved(tmp_path, "open", room()), *ACROSS, "--keepout", lane]
+    assert "overhangs a keep-out zone" in run(capsys, *command)[1]
+    assert json.loads(run(capsys, *command, "--json")[1])["overhangs"]

@@ -19,13 +19,31 @@ ZONE = (4, 0, 6, 3)
         room(10, 6, ZONE),
         room(10, 6, ZONE, resolution=0.5),
         room(3, 4, (0.5, 0, 2.5, 3), resolution=0.01, origin=(3.5, 0, 0)),
-        room(3, 2, (0, 0, 3, 2), origin=(6, 0, np.pi / 2)),
     ],
 )
 def test_the_body_stays_out_of_a_zone_at_any_resolution_and_origin(mask, inflate):
     planner = Planner(room(), keepout=mask, inflate=inflate)
     assert 0.219 < gap_to_box(planner.plan((1, 1), (9, 1)).poses, ZONE) < 0.3
     assert not planner.is_safe([(1, 1), (9, 1)])
+
+
+@pytest.mark.parametrize("origin", [(0, 0, 0), (6, 1, np.pi / 2)])
+def test_a_mask_with_a_yaw_is_refused_since_nav2_would_ignore_the_yaw(origin):
+    with pytest.raises(gp.MapError, match=r"yaw of 1\.5708, which Nav2's filter ignores"):
+        Planner(room(origin=origin), keepout=room(3, 2, (0, 0, 3, 2), origin=(6, 0, np.pi / 2)))
+
+
+def test_a_mask_with_its_maps_own_origin_covers_the_same_cells_as_in_nav2():
+    costmaps = [
+        Planner(room(origin=origin), keepout=room(10, 6, ZONE, origin=origin)).costmap().occupancy
+        for origin in ((0, 0, 0), (3, -2, 0.7))
+    ]
+    assert costmaps[0].any() and (costmaps[0] == costmaps[1]).all()
+
+
+def test_an_end_in_a_zone_is_said_to_be_there():
+    with pytest.raises(gp.GoalOccupied, match="is in a keep-out zone"):
+        Planner(room(), keepout=room(10, 6, ZONE)).plan((1, 1), (5, 1))
 
 
 def test_a_line_thinner_than_the_maps_cells_still_blocks():
@@ -43,7 +61,8 @@ def test_a_mask_stays_in_place_while_the_window_rolls_and_the_map_changes():
 def test_a_start_inside_a_zone_leaves_it_and_a_narrow_lane_works():
     assert Planner(room(), keepout=room(10, 6, ZONE)).plan((4.1, 1), (9, 1)).poses[:, 1].max() > 3
     lane = room(10, 6, (3, 0, 7, 6), (3, 1, 7, 1.1, 0))
-    assert Planner(room(), keepout=lane).plan((1, 1.05), (9, 1.05)).length == pytest.approx(8, 0.01)
+    plan = Planner(room(), keepout=lane).plan((1, 1.05), (9, 1.05))
+    assert plan.overhangs and plan.length == pytest.approx(8, 0.01)
 
 
 def test_a_graded_mask_from_a_file_makes_a_preferred_lane(tmp_path):

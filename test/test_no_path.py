@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import time
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.geometry import moved
 from gridplan_ros.search import free_ends
 from support import random_cells, room
+from support.vehicles import CAR, box
 
 UNKNOWN = -1
 
@@ -73,6 +75,62 @@ def test_nothing_is_explained_until_someone_looks(monkeypatch):
         planner.update(room(10, 6, (_, 0, _ + 0.1, 1)))
     copy = pickle.loads(pickle.dumps(caught.value))
     assert (copy.gap, str(copy), len(calls)) == (0.3, str(caught.value), 1)
+
+
+def dog_leg():
+    bend = (4, 2, 6.35, 2.7, 0), (5.65, 2, 6.35, 4.7, 0), (5.65, 4, 8, 4.7, 0)
+    return room(12, 6, (4, 0, 8, 6), *bend)
+
+
+CUT_OFF = {
+    "disc": {"robot_radius": 0.4},
+    "too wide": {"footprint": box(0.5, 0.5, 0.9)},
+    "too long": {"footprint": box(0.53, 0.53, 0.5)},
+}
+
+
+@pytest.mark.parametrize("robot", CUT_OFF.values(), ids=CUT_OFF)
+@pytest.mark.parametrize("read", [str, gp.NoPath.quick_message])
+def test_nothing_is_explained_after_a_cancel(robot, read):
+    planner = Planner(dog_leg(), **robot)
+    messages = []
+    for is_cancelled in (False, True):
+        cancel = gp.CancelFlag()
+        with pytest.raises(gp.NoPath) as caught:
+            planner.plan((2, 2.35, 0), (10, 4.35, 0), cancel=cancel)
+        if is_cancelled:
+            cancel.set()
+        messages.append(read(caught.value))
+    assert messages[0].startswith(f"{messages[1]}: ")
+    assert messages[1].endswith("(10, 4.35)")
+
+
+@pytest.mark.parametrize("robot", CUT_OFF.values(), ids=CUT_OFF)
+@pytest.mark.parametrize("seconds, is_explained", [(1.0, True), (1000.0, False)])
+def test_an_explanation_has_only_the_time_that_its_query_left(
+    monkeypatch, robot, seconds, is_explained
+):
+    with pytest.raises(gp.NoPath) as caught:
+        Planner(dog_leg(), **robot, max_planning_time=600).plan((2, 2.35, 0), (10, 4.35, 0))
+    clock, delays = time.clock_gettime, iter([0.0])  # once the explanation has begun, time leaps
+    monkeypatch.setattr(time, "clock_gettime", lambda which: clock(which) + next(delays, seconds))
+    assert (caught.value.blockage is not None) == is_explained
+
+
+def test_a_heading_that_is_the_cause_is_named():
+    bay = room(12, 8, (6, 0, 12, 8), (6, 3.4, 11, 4.6, 0))
+    start, facing_out = (2, 4, 0), (9, 4, math.pi)
+    for read in (str, gp.NoPath.quick_message):
+        error = refusal(bay, start, facing_out, **CAR)
+        assert "the goal's heading is the cause" in read(error)
+        assert "nearest" not in read(error)
+    assert not Planner(bay, **CAR).plan(start, (9, 4, error.explanation.heading)).goal_moved
+
+
+def test_a_goal_that_fits_only_with_another_heading_says_so():
+    slot = room(12, 8, (6, 0, 12, 8), (6, 3.65, 11, 4.35, 0))
+    with pytest.raises(gp.GoalOccupied, match="fits there with another heading"):
+        Planner(slot, **CAR).plan((2, 4, 0), (9, 4, math.pi / 2))
 
 
 @given(rng=st.integers(0, 2**32).map(np.random.default_rng))

@@ -221,6 +221,14 @@ def test_a_published_mask_is_kept_out_of_in_any_frame(robot):
     robot.until(lambda: "mask cannot be placed" in robot.log)
     robot.send_tf("map", "site", (0, -2), topic="tf_static")
     assert 2.2 < robot.next_plan()[:, 1].max() < 3.5
+    robot.send_tf("map", "turned", (5, 7, -math.pi / 2), topic="tf_static")
+    across = room(4, 1, (0, 0, 4, 1), resolution=0.25, origin=(4, 0, 0))  # from y = 3 down
+    robot.idle(0.3)
+    robot.send("keepout_filter_mask", grid_message(across, robot.header("turned")))
+    assert 3.2 < robot.next_plan()[:, 1].max() < 4.2
+    robot.send_map(room(1, 4, origin=(5, 0, 0.5)), "keepout_filter_mask")
+    assert len(robot.next_plan()) == 0
+    robot.until(lambda: "which Nav2's filter ignores" in robot.log)
 
 
 def test_a_partial_path_is_never_passed_off_as_whole(robot):
@@ -336,6 +344,9 @@ def test_a_vehicle_gets_a_drivable_path_and_its_swept_body(robot):
     (body,) = robot.until(lambda: [m for each in shown for m in each.markers if m.ns == "body"][:1])
     nose = moved(np.array([(1.2, 0.4, 0)]), (1.5, 1.5, 1.0))[0, :2]
     assert (body.points[0].x, body.points[0].y) == pytest.approx(nose)
+    robot.send_pose("amcl_pose", (10, 2, 2.0))  # on its goal, but facing away
+    np.testing.assert_allclose(robot.next_plan()[[0, -1]], [(10, 2, 2), (10, 2, -1)], atol=1e-9)
+    assert "is reached" not in robot.log
 
 
 @pytest.mark.parametrize("size", [(30, 50), (200, 10), (3, 2)])

@@ -9,7 +9,8 @@ import pytest
 
 import gridplan_ros as gp
 from gridplan_ros import CancelFlag, GridMap, Planner
-from gridplan_ros.collision.disc import Disc
+from gridplan_ros.collision.round_robot import Disc
+from gridplan_ros.costmap.keepout import NO_MASK
 from gridplan_ros.guide.heuristic import PLAIN
 from gridplan_ros.limits import NO_LIMIT, POLL_EVERY, Limit
 from gridplan_ros.search.corridor import corridor_of
@@ -119,7 +120,10 @@ def test_every_search_stops_soon_after_its_limit_has_expired(limit):
     planner = Planner(room(40, 40, (20, 0, 22, 38)), guide="none")
     costmap, regions = planner.search_map.costmap, planner.search_map.regions
     visits, slot_of = workspace_for(regions)
-    disc, ends = Disc(planner.parameters).in_cells(0.05), ((20.5, 20.5), (780.5, 20.5))
+    disc, ends = (
+        Disc(planner.parameters).in_cells(planner.search_map),
+        ((20.5, 20.5), (780.5, 20.5)),
+    )
     corridor = corridor_of(regions, slot_of, np.flatnonzero(regions.free))
     zigzag = np.array([(10.5 + k, 10.5 + k % 2 * 700) for k in range(300)])
     wall = np.zeros_like(costmap.cost)
@@ -130,7 +134,7 @@ def test_every_search_stops_soon_after_its_limit_has_expired(limit):
             find_route(regions, visits, ends, PLAIN, Stop(limit)).expansions > POLL_EVERY,
             refine(costmap, corridor, ends, limit)[2] > POLL_EVERY,
             len(smooth(costmap._replace(cost=wall), disc, zigzag, limit)) > 1,
-            len(exits(costmap, disc, (398.5, 20.5), limit)) > 0,
+            len(exits(costmap, NO_MASK, disc, (398.5, 20.5), limit)) > 0,
             stand_in(costmap, regions, 0, (420.5, 20.5), 2000.0, limit) != NOWHERE,
         )
 

@@ -16,3 +16,6 @@ class Body(Protocol):
 
         The poses are in the map's frame.
         """
+
+    def overhangs(self, search_map: SearchMap, poses: NDArray[np.float64]) -> bool:
+        """Whether the body passes over a keep-out zone along a safe path."""

@@ -1,5 +1,6 @@
-"""Which cells are not solid, as one bit a cell, in the blocks of the region graph.
+"""The cells that a vehicle's body may cover, as one bit each, in the blocks of the region graph.
 
+They are those that are neither solid nor in a keep-out zone.
 A frame of solid blocks lies round the map, so a vehicle's whole body stays on it.
 """
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from gridplan_ros.collision.bits import bit_count
 from gridplan_ros.costmap.chunks import CHUNK
 from gridplan_ros.costmap.costs import OBSTACLE
+from gridplan_ros.costmap.keepout import PlacedMask, in_zone
 from gridplan_ros.costmap.regions import (
     ALL_CELLS,
     BLOCK,
@@ -43,7 +45,7 @@ class ClearCells:
             clear, dirty = clear.copy(), search_map.changed_in > version
         else:
             clear, dirty = np.zeros_like(free), search_map.changed_in > 0
-        _mark(clear, search_map.costmap.cost, free, dirty)
+        _mark(clear, search_map.costmap.cost, search_map.keepout, free, dirty)
         if is_later:
             self._newest = search_map.version, clear
         return clear
@@ -55,7 +57,13 @@ def free_cells(search_map: SearchMap) -> Blocks:
 
 
 @kernel
-def _mark(clear: Blocks, cost: NDArray[np.uint8], free: Blocks, dirty: NDArray[np.bool_]) -> None:
+def _mark(
+    clear: Blocks,
+    cost: NDArray[np.uint8],
+    keepout: PlacedMask,
+    free: Blocks,
+    dirty: NDArray[np.bool_],
+) -> None:
     blocks = CHUNK // BLOCK
     for j in range(dirty.shape[0]):
         for i in range(dirty.shape[1]):
@@ -65,6 +73,28 @@ def _mark(clear: Blocks, cost: NDArray[np.uint8], free: Blocks, dirty: NDArray[n
                 for x in range(i * blocks, min((i + 1) * blocks, clear.shape[1] - 2)):
                     is_open = free[y + 1, x + 1] == ALL_CELLS
                     clear[y + 1, x + 1] = ALL_CELLS if is_open else _clear_in(cost, x, y)
+                    if keepout.values.size and not is_open:
+                        clear[y + 1, x + 1] &= ~_zone_in(keepout, x, y)
+
+
+@kernel
+def clear_blocks(cost: NDArray[np.uint8]) -> Blocks:
+    """The bits of any costs, with no keep-out mask."""
+    rows, columns = -(-cost.shape[0] // BLOCK), -(-cost.shape[1] // BLOCK)
+    clear = np.zeros((rows + 2, columns + 2), np.uint64)
+    for y in range(rows):
+        for x in range(columns):
+            clear[y + 1, x + 1] = _clear_in(cost, x, y)
+    return clear
+
+
+@inlined
+def _zone_in(keepout: PlacedMask, x: int, y: int) -> np.uint64:
+    mask = NO_CELLS
+    for bit in range(BLOCK * BLOCK):
+        is_zone = in_zone(keepout, x * BLOCK + bit % BLOCK, y * BLOCK + bit // BLOCK)
+        mask |= np.uint64(is_zone) << np.uint64(bit)
+    return mask
 
 
 @inlined

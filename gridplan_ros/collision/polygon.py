@@ -1,7 +1,6 @@
 """Whether a vehicle's swept body fits along a path. The kernels work in cells.
 
-The body keeps off solid cells and on the map, and the axle keeps out of blocked cells. A start that
-breaks these rules is *tight*. The first stretch of its path is a *way out*, which has milder ones.
+The body keeps off solid cells and on the map, and the axle keeps out of blocked cells.
 """
 
 import math
@@ -12,22 +11,14 @@ from numpy.typing import NDArray
 
 from gridplan_ros.collision.clear_cells import (
     Blocks,
-    ClearCells,
     blocks_between,
     is_set,
     rim,
     take_cell,
 )
-from gridplan_ros.collision.disc import CLOSING_IN, LEAST_WAY_OUT
 from gridplan_ros.collision.segments import (
-    AT_SOLID,
     HAIR,
     HALF_DIAGONAL,
-    NEVER,
-    distance,
-    on_map,
-    point_at,
-    running_cost,
     walk,
 )
 from gridplan_ros.collision.shape import (
@@ -43,16 +34,11 @@ from gridplan_ros.collision.shape import (
     placed,
     pose_at,
     pose_between,
-    shape_of,
 )
 from gridplan_ros.costmap.costs import OVERHANG, Costmap
 from gridplan_ros.costmap.regions import BLOCK, Index
-from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.geometry import Pose
-from gridplan_ros.jit import inlined, kernel, leaf
-from gridplan_ros.parameters import Parameters
-from gridplan_ros.plan import poses_along
-from gridplan_ros.recent import Recent
+from gridplan_ros.jit import inlined, leaf
 
 # A sweep measures the gap, and moves on by that much and a STEP. So between two measurements the
 # gap may fall a STEP below what was asked. A search asks for CAUTION, and the final check for 0.
@@ -62,8 +48,6 @@ HORIZON = 10.0  # no wider gap is measured
 EXACT_WITHIN = 0.75  # a wider one is only bounded from below
 ROUGH_BEYOND = 4.0  # and one wider than this by whole blocks
 
-DEEPEST = 0.4  # of the body's width. A start that overlaps more could leave through a wall.
-DEPTH_ERROR = 0.3  # of `cell_gap`
 NO_CELL = (-BLOCK - 1, -BLOCK - 1)
 NO_OUTLINE = np.False_  # typed, or numba would compile its callees once more for the constant
 
@@ -91,106 +75,10 @@ class Rules(NamedTuple):
     spared: Index  # a solid cell that does not count
 
 
-class Polygon:
-    """The `Body` of a vehicle: a polygon, or a disc that cannot turn on the spot."""
-
-    def __init__(self, parameters: Parameters) -> None:
-        self._parameters = parameters
-        self._clear = ClearCells()
-        self._shapes: Recent[Shape] = Recent(1)
-
-    def space(self, search_map: SearchMap) -> Space:
-        """What the kernels need."""
-        resolution = search_map.grid.resolution
-        shape = self._shapes.get(resolution)
-        if shape is None:
-            shape = shape_of(self._parameters, resolution)
-            self._shapes.put(resolution, shape)
-        return Space(
-            search_map.costmap,
-            self._clear.of(search_map),
-            shape,
-            outlined=bool(self._parameters.footprint) and not self._parameters.inflate,
-            way_out=max(shape.length, LEAST_WAY_OUT / resolution),
-            closing_in=min(CLOSING_IN / resolution, 1.0),
-        )
-
-    def safe_cost(self, search_map: SearchMap, poses: NDArray[np.float64]) -> float:
-        """See `Body`. Points without a yaw face along the path."""
-        if poses.shape[1] == 2:
-            poses = poses_along(poses, None, None)
-        if not np.isfinite(poses).all():
-            return math.inf
-        path = poses_on_grid(search_map, poses)
-        return _safe_cost(self.space(search_map), path) * search_map.grid.resolution
-
-
-def poses_on_grid(search_map: SearchMap, poses: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Poses of the map's frame, in cells and with the grid's yaw."""
-    placed_poses = np.empty((len(poses), 3))
-    placed_poses[:, :2] = search_map.cells_of(poses)
-    placed_poses[:, 2] = poses[:, 2] - search_map.grid.origin[2]
-    return placed_poses
-
-
-@kernel
-def _safe_cost(space: Space, poses: NDArray[np.float64]) -> float:
-    strict = Rules(0.0, np.int64(OVERHANG), 0.0, NO_OUTLINE, NO_CELL)
-    start = pose_at(poses, 0)
-    if not on_map(space.costmap.cost, start[:2]):
-        return np.inf
-    last = 0  # the last pose of the way out
-    if not fits(space, start):
-        travelled = 0.0
-        while last + 1 < len(poses) and travelled <= space.way_out:
-            last += 1
-            travelled += distance(point_at(poses, last - 1), point_at(poses, last))
-        last -= travelled > space.way_out
-        lenient = way_out_rules(space, start, space.closing_in, 0.0)
-        if not is_clear(space, lenient, poses[: last + 1]):
-            return np.inf
-    if not is_clear(space, strict, poses[last:]):
-        return np.inf
-    return float(running_cost(space.costmap, poses)[-1])
-
-
 @inlined
 def search_rules(space: Space) -> Rules:
     """With enough to spare that a path passes the final check, however its poses round."""
     return Rules(CAUTION, np.int64(OVERHANG), HAIR, space.outlined, NO_CELL)
-
-
-@leaf
-def way_out_rules(space: Space, start: Pose, closing_in: float, caution: float) -> Rules:
-    """The body may overlap solid cells as deeply as it does at the start, and `closing_in` more.
-
-    One lone cell under it does not count. No path keeps to the rules of a start that is too deep.
-    """
-    frame = frame_of(start)
-    spared = NO_CELL
-    gap, nearest = _gap(space, frame, -np.inf, NO_OUTLINE, spared)
-    if gap < 0 and _is_lone(space.clear, nearest):
-        spared = nearest
-        gap, _ = _gap(space, frame, -np.inf, NO_OUTLINE, spared)
-    if gap < -DEEPEST * space.shape.width - HALF_DIAGONAL:
-        least_gap = np.inf
-    elif gap < 0:
-        least_gap = gap - closing_in - (HAIR if caution else DEPTH_ERROR + STEP + CAUTION)
-    elif gap < CAUTION + HAIR:
-        least_gap = gap - HAIR if caution else -DEPTH_ERROR
-    else:
-        least_gap = caution
-    is_on_solid = not is_set(space.clear, int(start[0]), int(start[1]))
-    return Rules(least_gap, NEVER if is_on_solid else AT_SOLID, 0.0, NO_OUTLINE, spared)
-
-
-@inlined
-def _is_lone(clear: Blocks, cell: Index) -> bool:
-    around = 0
-    for row in range(cell[1] - 1, cell[1] + 2):
-        for column in range(cell[0] - 1, cell[0] + 2):
-            around += is_set(clear, column, row)
-    return around == 8
 
 
 @leaf
@@ -206,7 +94,7 @@ def fits(space: Space, pose: Pose) -> bool:
 @leaf
 def gap_at(space: Space, pose: Pose) -> float:
     """A lower bound on the gap to solid cells, which is exact when it is small."""
-    return _gap(space, frame_of(pose), -np.inf, NO_OUTLINE, NO_CELL)[0]
+    return least_gap(space, frame_of(pose), -np.inf, NO_OUTLINE, NO_CELL)[0]
 
 
 @leaf
@@ -242,12 +130,12 @@ def _axle_is_clear(costmap: Costmap, rules: Rules, a: Pose, b: Pose) -> bool:
 
 @inlined
 def _room(space: Space, rules: Rules, pose: Pose, outlined: Flag) -> float:
-    gap, _ = _gap(space, frame_of(pose), rules.least_gap, outlined, rules.spared)
+    gap, _ = least_gap(space, frame_of(pose), rules.least_gap, outlined, rules.spared)
     return gap - rules.least_gap
 
 
 @leaf
-def _gap(
+def least_gap(
     space: Space, frame: Frame, give_up: float, outlined: Flag, spared: Index
 ) -> tuple[float, Index]:
     """A lower bound on the gap to solid cells that is exact when small, and the cell that it is to.

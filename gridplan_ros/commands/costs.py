@@ -34,7 +34,10 @@ def run(arguments: Namespace) -> None:
     warm_up(tell, vehicles=parameters.is_vehicle)
     names = [station.name for station in stations]
     poses = [station.pose for station in stations]
-    matrix = Planner(grid, **values).costs(poses, poses).tolist()
+    result = Planner(grid, **values).cost_matrix(poses, poses)
+    matrix = result.costs.tolist()
+    farthest = result.moved.max(0, initial=0).tolist()
+    moved = {name: metres for name, metres in zip(names, farthest, strict=True) if metres}
 
     # No path is written as inf. An empty cell would count as zero in a spreadsheet.
     rows = [
@@ -48,9 +51,11 @@ def run(arguments: Namespace) -> None:
             partial.write_text(table.getvalue(), "utf-8", newline="")
     if arguments.json:
         costs = [[cost if math.isfinite(cost) else None for cost in row] for row in matrix]
-        print(json.dumps({"stations": names, "costs": costs}))
+        print(json.dumps({"stations": names, "costs": costs, "moved": moved}))
     elif not arguments.csv:
         sys.stdout.buffer.write(table.getvalue().encode())  # UTF-8 in any locale, as in a file
+    for name, metres in moved.items():
+        tell(f"Station {name!r} is blocked, so it was moved by up to {metres:.2f} m.")
     if cut_off := sum(math.isinf(cost) for row in matrix for cost in row):
         tell(f"{cut_off} of {len(names) ** 2} pairs have no path, so their cost is infinite.")
 

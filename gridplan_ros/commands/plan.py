@@ -18,7 +18,7 @@ from gridplan_ros.files import check_outputs
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.plan import NO_POSES, Plan, Stats, joined
+from gridplan_ros.plan import NO_POSES, OVERHANGS, Plan, Stats, joined
 from gridplan_ros.planner import Planner, validate
 
 
@@ -80,6 +80,8 @@ def _plan_route(planner: Planner, arguments: Namespace) -> None:
             print(f"{goal} is not reached: the path leads towards it, to ({x:.3f}, {y:.3f}).")
         elif leg.goal_moved:
             print(f"{goal} is blocked, so the path to it ends at ({x:.3f}, {y:.3f}).")
+    if plan.overhangs:
+        print(OVERHANGS)
 
 
 def _write_failure(planner: Planner, error: PlanningError, arguments: Namespace) -> None:
@@ -127,6 +129,7 @@ def _whole(legs: Sequence[Plan]) -> Plan:
         length=sum(leg.length for leg in legs),
         cost=sum(leg.cost for leg in legs),
         goal_moved=any(leg.goal_moved for leg in legs),
+        overhangs=any(leg.overhangs for leg in legs),
         stats=Stats(**totals),
     )
 

@@ -2,15 +2,17 @@
 
 import threading
 import weakref
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.costmap.band import is_inflated_for
 from gridplan_ros.costmap.chunks import chunk_flags, copy_chunks, flag_changes
 from gridplan_ros.costmap.costs import OVERHANG, Costmap, penalty_table, published_values
 from gridplan_ros.costmap.inflation import inflate
-from gridplan_ros.costmap.keepout import PlacedMask, placed_mask
+from gridplan_ros.costmap.keepout import placed_mask
 from gridplan_ros.costmap.region_update import updated_regions
 from gridplan_ros.costmap.regions import no_regions
 from gridplan_ros.costmap.rules import CostRules, check_sizes, cost_rules, cost_settings
@@ -30,7 +32,6 @@ class _Retired(NamedTuple):
 class _State(NamedTuple):
     current: SearchMap
     rules: CostRules
-    keepout: PlacedMask
 
 
 class LiveMap:
@@ -64,7 +65,7 @@ class LiveMap:
 
     def published(self) -> GridMap:
         """The costmap, with the values that Nav2 publishes one in."""
-        current, rules, _ = self._state
+        current, rules = self._state
         values = published_values(rules.levels)[current.costmap.cost]
         return GridMap(values, current.grid.resolution, current.grid.origin)
 
@@ -82,7 +83,8 @@ class LiveMap:
         old = self.current.grid
         same_cells = type(grid) is type(old) and grid.occupancy.shape == old.occupancy.shape
         mask_stays = self.keepout is None or grid.origin == old.origin
-        return same_cells and mask_stays and grid.resolution == old.resolution
+        same_band = is_inflated_for(self._parameters, grid) == self.current.is_inflated_elsewhere
+        return same_cells and mask_stays and same_band and grid.resolution == old.resolution
 
     def _built(self, grid: GridMap) -> _State:
         rules = cost_rules(self._parameters, grid)
@@ -98,12 +100,20 @@ class LiveMap:
         changed_in = np.full(everywhere.shape, version)
         body_costs = rules.body_cost, rules.keepout_body_cost if self.keepout else None
         has_overhang = OVERHANG in body_costs and len(rules.body_rows) > 1
-        return _State(
-            SearchMap(grid, costmap, regions, version, changed_in, has_overhang), rules, keepout
+        search_map = SearchMap(
+            grid,
+            costmap,
+            regions,
+            version,
+            changed_in,
+            keepout,
+            rules.is_inflated_elsewhere,
+            has_overhang,
         )
+        return _State(search_map, rules)
 
     def _patch(self, grid: GridMap) -> None:
-        old, rules, keepout = self._state
+        old, rules = self._state
         values = _read_only_bytes(grid)
         kept = old.grid.occupancy.view(np.uint8)
         dirty = chunk_flags(values.shape, False)
@@ -111,18 +121,25 @@ class LiveMap:
         costmap, regions = old.costmap, old.regions
         if dirty.any():
             costmap = costmap._replace(cost=self._copy_of_costs(old).view())
-            inflate(costmap.cost, values, keepout, rules, dirty)
+            inflate(costmap.cost, values, old.keepout, rules, dirty)
             regions = updated_regions(regions, costmap, dirty)
         elif grid.origin == old.grid.origin:
             return
         version = next_version()
         changed_in = np.where(dirty, version, old.changed_in)
         placed = type(grid)(old.grid.occupancy, grid.resolution, grid.origin)
-        new = SearchMap(placed, costmap, regions, version, changed_in, old.has_overhang)
+        new = replace(
+            old,
+            grid=placed,
+            costmap=costmap,
+            regions=regions,
+            version=version,
+            changed_in=changed_in,
+        )
 
         self._torn = True
         copy_chunks(values, kept, dirty)
-        self._state = _State(new, rules, keepout)
+        self._state = _State(new, rules)
         self._torn = False
         if costmap is not old.costmap:
             cost = old.costmap.cost

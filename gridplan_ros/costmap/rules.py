@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.costmap.band import is_inflated_for
 from gridplan_ros.costmap.costs import (
     INSCRIBED,
     MAX_COST,
@@ -70,6 +71,11 @@ class CostRules(NamedTuple):
 
     reach: int  # how far a change of the map can change costs
 
+    @property
+    def is_inflated_elsewhere(self) -> bool:
+        """Whether the given costmap alone says where the robot's centre may be."""
+        return self.body_cost == OVERHANG
+
 
 def cost_rules(parameters: Parameters, grid: GridMap) -> CostRules:
     """Tabulate the parameters, or raise if they do not suit the map."""
@@ -96,7 +102,7 @@ def cost_rules(parameters: Parameters, grid: GridMap) -> CostRules:
     inflated[metres > inflation_radius] = 0
     near_walls = _near_walls(levels, resolution, _range_of(is_unknown & prices_unknown))
     of_mask_value = level_of(levels, np.minimum(mask_costs(), MAX_COST))
-    of_mask_value[-1] = OBSTACLE if parameters.is_vehicle else INSCRIBED
+    of_mask_value[-1] = INSCRIBED
 
     body_rows = _body_rows(parameters.blocking_radius(resolution) / resolution)
     speck_reach = 0 if unknown_values == NO_VALUES else space_width - 1
@@ -110,7 +116,7 @@ def cost_rules(parameters: Parameters, grid: GridMap) -> CostRules:
         near_walls=near_walls,
         of_mask_value=of_mask_value,
         body_rows=body_rows,
-        body_cost=INSCRIBED if parameters.inflate else OVERHANG,
+        body_cost=OVERHANG if is_inflated_for(parameters, grid) else INSCRIBED,
         keepout_body_cost=INSCRIBED if parameters.is_vehicle else OVERHANG,
         reach=max(inflation_reach, near_walls.reach, len(body_rows) - 1 + speck_reach),
     )

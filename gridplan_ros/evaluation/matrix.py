@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -37,7 +37,7 @@ class MatrixResult:
 def time_matrix(load: Workload, guide: str) -> MatrixResult:
     """The stations are the starts of the workload's queries."""
     stations = np.unique(load.ends[:, 0], axis=0).tolist()
-    planner = Planner(load.grid, **asdict(load.parameters) | {"guide": guide})
+    planner = Planner(load.grid, **asdict(replace(load.parameters, guide=guide)))
     matrix = planner.costs(stations, stations)  # which also loads its kernels
     matrix_ms = timed(planner.costs, stations, stations).ms
     runs = time_queries(planner.plan, list(itertools.product(stations, repeat=2)), load.name)

@@ -21,7 +21,8 @@ class Oracle:
 
     def __init__(self, grid: GridMap, parameters: Parameters) -> None:
         self.grid = grid
-        self.radius = parameters.inscribed_radius if parameters.inflate else 0.0
+        is_trusted = not parameters.inflate and _has_band(grid, parameters.inscribed_radius)
+        self.radius = 0.0 if is_trusted else parameters.inscribed_radius
         values = grid.occupancy
         unknown = (values < 0) & (not parameters.allow_unknown)
         walls = values >= (parameters.occupied_threshold if parameters.inflate else 100)
@@ -34,7 +35,7 @@ class Oracle:
             blocked = touching | unknown
         else:
             cost = (1 + np.ceil((values - 1.0) * 251 / 97)) * (values > 0)
-            blocked = (values >= 99) | unknown
+            blocked = (values >= 99) | unknown | (touching & (not is_trusted))
         cost[values < 0] = np.maximum(cost[values < 0], parameters.unknown_cost)
         if parameters.allow_unknown and parameters.unknown_near_walls:
             metres = _metres_to(walls, grid.resolution)
@@ -88,6 +89,16 @@ class Oracle:
         if squeezed.any() or np.isinf(self.weights[y, x]).any():
             return np.inf
         return float(self.weights[y, x][1:-1] @ np.diff(ends)) * self.grid.resolution
+
+
+def _has_band(costmap: GridMap, radius: float) -> bool:
+    """Whether an inscribed band has its outer edge the radius, less a cell, from all else."""
+    values = costmap.occupancy.view(np.uint8)
+    width = max(math.ceil(radius / costmap.resolution - 1e-6) - 1, 0)
+    is_outer = (values == 99) & (ndimage.minimum_filter(values, 3) < 99)
+    is_inside = np.pad(np.ones(values.shape, bool), 1)
+    is_inside = ndimage.distance_transform_cdt(is_inside)[1:-1, 1:-1] > width
+    return bool((is_outer & is_inside & (_metres_to(values > 99, 1.0) >= width)).any())
 
 
 def _metres_to(walls: NDArray[np.bool_], resolution: float) -> NDArray[np.float64]:

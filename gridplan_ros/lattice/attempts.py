@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.collision.polygon import Rules
+from gridplan_ros.collision.vehicle_way_out import WayOut
 from gridplan_ros.costmap.regions import Index
 from gridplan_ros.lattice.astar import Graph, Order, best_meeting, search, seed, track_to
 from gridplan_ros.lattice.dead_end import DeadEnd, is_cramped
@@ -142,7 +142,7 @@ class Attempts:
 
     lattice_map: LatticeMap
     ends: tuple[Roots, Roots]
-    way_out: Rules
+    way_out: WayOut
     disc_path: DiscPath
     weights: Weights
     workspace: Workspace

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.collision.polygon import CAUTION, Flag, Rules, Space, fits, way_out_rules
+from gridplan_ros.collision.polygon import Space, fits
 from gridplan_ros.collision.segments import distance
-from gridplan_ros.costmap.costs import COSTLIEST, OBSTACLE, UNKNOWN_COST
+from gridplan_ros.collision.vehicle_way_out import depth_rules
+from gridplan_ros.costmap.costs import COSTLIEST
 from gridplan_ros.costmap.regions import Regions, component_at
 from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.errors import GoalOccupied, StartOccupied
@@ -18,7 +19,13 @@ from gridplan_ros.lattice.moves import YAWS
 from gridplan_ros.lattice.steering import ANY_YAW
 from gridplan_ros.limits import Limit, expired
 from gridplan_ros.query import End
-from gridplan_ros.search.endpoints import no_wall_between, ring_cell, ring_length
+from gridplan_ros.search.endpoints import (
+    is_in_a_filters_zone,
+    no_wall_between,
+    ring_cell,
+    ring_length,
+)
+from gridplan_ros.search.free_ends import what_it_is_in
 
 FINE_YAWS = np.arange(72) * math.tau / 72  # for a spot where few of the lattice's headings fit
 FEW_YAWS = 4
@@ -46,24 +53,13 @@ def start_roots(search_map: SearchMap, space: Space, start: End) -> Roots:
     fitting = _fitting_yaws(space, start.point, yaws)
     if len(fitting):
         return Roots(_rows(start.point, fitting, 0.0), True, start.yaw is None)
-    gaps = np.array([way_out(space, (*start.point, yaw), 0.0).least_gap for yaw in yaws.tolist()])
+    gaps = np.array(
+        [depth_rules(space, (*start.point, yaw), 0.0).least_gap for yaw in yaws.tolist()]
+    )
     if not np.isfinite(gaps).any():
         raise no_way_out(search_map, start)
     best = np.where(np.isfinite(gaps), gaps, -np.inf).argmax()
     return Roots(_rows(start.point, yaws[best : best + 1], 0.0), False, False)
-
-
-def way_out(space: Space, start: Pose, closing_in: float) -> Rules:
-    """The rules for leaving a tight start."""
-    return Rules(*_way_out(space, start, closing_in))
-
-
-@kernel
-def _way_out(
-    space: Space, start: Pose, closing_in: float
-) -> tuple[float, np.int64, float, Flag, tuple[int, int]]:
-    rules = way_out_rules(space, start, closing_in, CAUTION)
-    return rules.least_gap, rules.axle_below, rules.axle_margin, rules.outlined, rules.spared
 
 
 def goal_roots(
@@ -96,20 +92,20 @@ def no_way_out(search_map: SearchMap, start: End) -> StartOccupied:
     return StartOccupied(f"{start} {_trouble(search_map, start)}, with no short way out")
 
 
-def no_stand_in(search_map: SearchMap, goal: End, tolerance: float) -> GoalOccupied:
+def no_stand_in(search_map: SearchMap, space: Space, goal: End, tolerance: float) -> GoalOccupied:
     """The error for a goal at which the body does not fit."""
-    return GoalOccupied(
-        f"{goal} {_trouble(search_map, goal)}, with no reachable pose within {tolerance:g} m"
-    )
+    message = f"{goal} {_trouble(search_map, goal)}, with no reachable pose within {tolerance:g} m"
+    fitting = _that_fit(space, goal.point, FINE_YAWS) + search_map.grid.origin[2]
+    if goal.yaw is not None and len(fitting):
+        yaw = math.remainder(fitting[np.cos(fitting - goal.yaw).argmax()], math.tau)
+        message += f"; the body fits there with another heading, such as a yaw of {yaw:.2f}"
+    return GoalOccupied(message)
 
 
 def _trouble(search_map: SearchMap, end: End) -> str:
-    places = {
-        OBSTACLE: "is on an obstacle",
-        UNKNOWN_COST: "is in unknown space (allow_unknown is false)",
-    }
-    too_near = "puts the robot's body on an obstacle, in unknown space or off the map"
-    return places.get(search_map.cost_at(end.point), too_near)
+    if place := what_it_is_in(search_map, end):
+        return f"is {place}"
+    return "puts the robot's body on an obstacle, a keep-out zone or unknown space, or off the map"
 
 
 def _yaws(search_map: SearchMap, end: End) -> NDArray[np.float64]:
@@ -159,6 +155,7 @@ def _stand_ins(
     height, width = space.costmap.cost.shape
     found = [(0.0, 0.0, 0.0)][:0]
     nearest = np.inf
+    in_zone = is_in_a_filters_zone(space.costmap.cost, goal)
     for ring in range(int(min(tolerance, height + width)) + 2):
         if ring > nearest + 1 and len(found) >= MOST_STAND_INS:
             break
@@ -176,7 +173,9 @@ def _stand_ins(
                 continue
             if expired(limit):
                 return found
-            if len(_that_fit(space, (x, y), yaws)) and no_wall_between(space.costmap, goal, (x, y)):
+            if not len(_that_fit(space, (x, y), yaws)):
+                continue
+            if no_wall_between(space.costmap, goal, (x, y), in_zone):
                 found.append((away, x, y))
                 nearest = min(nearest, away)
     return found

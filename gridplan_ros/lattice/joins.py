@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from gridplan_ros.collision.polygon import (
     CAUTION,
     HORIZON,
-    Rules,
     Space,
     fits,
     gap_at,
@@ -23,6 +22,7 @@ from gridplan_ros.collision.polygon import (
     search_rules,
 )
 from gridplan_ros.collision.shape import pose_at, wrapped
+from gridplan_ros.collision.vehicle_way_out import WayOut, keeps_to
 from gridplan_ros.costmap.costs import COSTLIEST
 from gridplan_ros.frontier import pop, push
 from gridplan_ros.geometry import Pose
@@ -86,7 +86,7 @@ class Joiner(NamedTuple):
     pitch: int
     offsets: NDArray[np.int64]
     direction: int  # 1 for a start, or -1 for a goal, from which time runs backwards
-    way_out: Rules  # for leaving a root that is tight
+    way_out: WayOut  # for leaving a root that is tight
 
 
 def join_offsets(steering: Steering, pitch: int) -> NDArray[np.int64]:
@@ -187,7 +187,7 @@ def _piece(joiner: Joiner, child: int, gap: float) -> Piece:
     curvature = BENDS[bend] / (steering.radius or steering.size)
     if bend >= len(BENDS) - 2:
         curvature = _within(curvature, 2 * widest_spin / overhang)
-    return length, length * curvature
+    return length, _within(length * curvature, math.pi)
 
 
 @inlined
@@ -223,8 +223,9 @@ def _sprouts(joiner: Joiner, branches: NDArray[np.float64], k: int) -> bool:
     parent = int(branches[k, PARENT])
     is_way_out = branches[parent, LEFT] >= 0
     track = _piece_track(joiner, branches, k)
-    rules = joiner.way_out if is_way_out else search_rules(joiner.space)
-    if not is_clear(joiner.space, rules, track):
+    if is_way_out and not keeps_to(joiner.space, joiner.way_out, track):
+        return False
+    if not is_way_out and not is_clear(joiner.space, search_rules(joiner.space), track):
         return False
     cost = price(joiner.space.costmap, joiner.steering, track, _gears(joiner, branches, parent))
     branches[k, PRICE] = branches[parent, PRICE] + cost * (TIGHT_FACTOR if is_way_out else 1.0)

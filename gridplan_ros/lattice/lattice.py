@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.collision.clear_cells import free_cells
-from gridplan_ros.collision.polygon import Rules, Space
+from gridplan_ros.collision.polygon import Space
 from gridplan_ros.collision.shape import Shape, disc_shape
+from gridplan_ros.collision.vehicle_way_out import WayOut
 from gridplan_ros.costmap.regions import Index
 from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.lattice.channels import Robot, Square, levels_of
@@ -107,7 +108,7 @@ class LatticeMap:
         """The rate tiles, with these among them. A rater has corrected them, if there is one."""
         return self._rates.fill(wanted, self._make_rate_tile)
 
-    def joiner(self, direction: int, way_out: Rules) -> Joiner:
+    def joiner(self, direction: int, way_out: WayOut) -> Joiner:
         """For a start (1) or a goal (-1)."""
         lattice = self.lattice
         offsets = lattice.join_offsets

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.collision.disc import DiscInCells
-from gridplan_ros.collision.polygon import Polygon, Rules, Space, poses_on_grid
+from gridplan_ros.collision.polygon import Space
 from gridplan_ros.collision.segments import running_cost
+from gridplan_ros.collision.vehicle import Polygon, poses_on_grid
+from gridplan_ros.collision.vehicle_way_out import NO_WAY_OUT, WayOut, way_out_from
 from gridplan_ros.costmap.search_map import SearchMap
-from gridplan_ros.errors import Explanation, NoPath, PlanningError, PlanningTimeout
+from gridplan_ros.errors import Explanation, PlanningCancelled, PlanningError, PlanningTimeout
 from gridplan_ros.geometry import Point
 from gridplan_ros.guide.cost_to_go import CostToGo
 from gridplan_ros.lattice.attempts import (
@@ -34,7 +36,6 @@ from gridplan_ros.lattice.ends import (
     no_way_out,
     stand_in_roots,
     start_roots,
-    way_out,
 )
 from gridplan_ros.lattice.follow import followed, in_the_open
 from gridplan_ros.lattice.lattice import Lattice, LatticeMap
@@ -52,7 +53,7 @@ from gridplan_ros.query import End
 from gridplan_ros.recent import Recent
 from gridplan_ros.search.cell_path import CellSearch
 from gridplan_ros.search.disc_search import MOST_POSES
-from gridplan_ros.search.explain import explain
+from gridplan_ros.search.explain import FEW_CELLS, MOST_CELLS, explain, in_metres, no_path
 from gridplan_ros.search.path_search import FoundPath, Request
 from gridplan_ros.search.rejoin import SAME_GOAL
 from gridplan_ros.search.smoothing import resample, smooth
@@ -70,7 +71,9 @@ HOPEFUL = RateFormula(few_lanes=0.1, no_lane=2.0)
 HOPEFUL_WEIGHT = 0.9  # times the usual one
 HOPEFUL_WITHIN = 50_000  # expansions of the wavefront; a query that took more is not searched again
 PLACES_IN_WIDTH = 2  # that are tried along the disc's path, to find where the vehicle gets stuck
+LEAST_WIDTH = 2.0  # cells, that a narrower vehicle counts as for this
 EXPLAINING = 2.0  # seconds, at most
+EXPLAINING_QUICKLY = 0.2
 GUIDED_REGIONS = 50_000  # on a map with fewer, a guide costs the disc's search more than it saves
 BOLDER = 1.1  # than `guide_weight`, as a lattice has many more states of nearly equal price
 POINT = DiscInCells(radius=0.0, way_out=0.0, closing_in=0.0, full_radius=0.0)
@@ -83,7 +86,7 @@ class _Trip(NamedTuple):
     space: Space
     steering: Steering
     ends: tuple[Roots, Roots]
-    way_out: Rules
+    way_out: WayOut
     source: Point  # the start, or a point in a free cell that its way out leads to
     dead_ends: dict[int, DeadEnd]  # by pitch, as searches come upon them
 
@@ -162,10 +165,11 @@ class LatticeSearch:
             track, _ = self._as_far_as_possible(trip)
             is_exact = False
         if track is None and not is_exact:
-            raise no_stand_in(search_map, query.goal, tolerance)
+            raise no_stand_in(search_map, space, query.goal, tolerance)
         if track is None:
-            raise NoPath(
+            raise no_path(
                 f"no way that the robot can drive leads from {query.start} to {query.goal}",
+                watch,
                 partial(self._explanation, trip),
                 partial(self._quick_explanation, trip),
             )
@@ -186,8 +190,8 @@ class LatticeSearch:
         request = trip.request
         goal = request.query.goal
         corners = self._disc_path(request, trip.source, goal.point).corners
-        places = resample(corners, trip.space.shape.width / PLACES_IN_WIDTH).tolist()
-        reach = trip.space.shape.width
+        reach = max(trip.space.shape.width, LEAST_WIDTH)
+        places = resample(corners, reach / PLACES_IN_WIDTH).tolist()
         track = None
         reached, missed = -1, len(places)
         while missed - reached > 1:
@@ -201,39 +205,64 @@ class LatticeSearch:
                 track = found
         return track, tuple(places[missed]) if missed < len(places) else None
 
-    def _explanation(self, trip: _Trip) -> Explanation:
-        search_map = trip.request.search_map
+    def _explanation(self, trip: _Trip, watch: Stopwatch) -> Explanation:
+        """Searches for what the vehicle can reach. If time runs out, the dead ends have to do."""
         if not _disc_has_a_path(trip):
-            return self._quick_explanation(trip)
-        request = trip.request._replace(stats=Stats(), watch=Stopwatch(EXPLAINING, None))
-        try:
-            track, blockage = self._as_far_as_possible(trip._replace(request=request))
-        except PlanningTimeout:
-            return self._quick_explanation(trip)
-        nearest = trip.source if track is None else track[-1, :2]
-        (x, y), stuck = search_map.grid.to_metres(np.array([nearest, blockage or nearest])).tolist()
-        return Explanation((x, y), (stuck[0], stuck[1]) if blockage else None)
+            return _why_the_disc_has_none(trip, MOST_CELLS, watch)
+        known = self._from_dead_ends(_under(trip, watch))
+        trip = _under(trip, watch.within(EXPLAINING))
+        with suppress(PlanningTimeout, PlanningCancelled):
+            return self._blaming_the_heading(trip) or self._blaming_a_passage(trip)
+        return known
 
-    def _quick_explanation(self, trip: _Trip) -> Explanation:
+    def _quick_explanation(self, trip: _Trip, watch: Stopwatch) -> Explanation:
+        """The same, with a further search only if the goal has little room round it."""
+        if not _disc_has_a_path(trip):
+            return _why_the_disc_has_none(trip, FEW_CELLS, watch)
+        known = self._from_dead_ends(_under(trip, watch))
+        trip = _under(trip, watch.within(EXPLAINING_QUICKLY))
+        if any(_is_a_cramped_goal(dead_end) for dead_end in trip.dead_ends.values()):
+            with suppress(PlanningTimeout, PlanningCancelled):
+                return self._blaming_the_heading(trip) or known
+        return known
+
+    def _from_dead_ends(self, trip: _Trip) -> Explanation:
         """What can be told with no further search of the lattice."""
         search_map, query = trip.request[:2]
-        if not _disc_has_a_path(trip):
-            return explain(search_map, trip.space.shape.width / 2, trip.source, query.goal.point)
         *_, dead_end = trip.dead_ends.values()
-        request = trip.request._replace(stats=Stats(), watch=Stopwatch(0.0, None))
-        corners = self._disc_path(request, trip.source, query.goal.point).corners
+        try:
+            corners = self._disc_path(trip.request, trip.source, query.goal.point).corners
+        except (PlanningTimeout, PlanningCancelled):
+            return Explanation()
         stuck = dead_end.edge_along(resample(corners, float(dead_end.pitch)))
-        x, y = search_map.grid.to_metres(np.array([stuck]))[0].tolist()
-        return Explanation(blockage=(x, y))
+        return Explanation(blockage=in_metres(search_map.grid, stuck))
 
-    def _source(self, request: Request, space: Space, start: Roots) -> tuple[Rules, Point]:
+    def _blaming_the_heading(self, trip: _Trip) -> Explanation | None:
+        """None unless the vehicle can reach the goal with another yaw."""
+        goal = trip.request.query.goal
+        if goal.yaw is None:
+            return None
+        any_yaw = _aimed(trip, goal._replace(yaw=None), 0.0)
+        track = self._track(any_yaw) if any_yaw.ends[1].is_exact else None
+        if track is None:
+            return None
+        yaw = math.remainder(track[-1, YAW] + trip.request.search_map.grid.origin[2], math.tau)
+        return Explanation(nearest=goal.position, heading=yaw)
+
+    def _blaming_a_passage(self, trip: _Trip) -> Explanation:
+        grid = trip.request.search_map.grid
+        track, blockage = self._as_far_as_possible(trip)
+        nearest = trip.source if track is None else (track[-1, 0], track[-1, 1])
+        return Explanation(in_metres(grid, nearest), blockage and in_metres(grid, blockage))
+
+    def _source(self, request: Request, space: Space, start: Roots) -> tuple[WayOut, Point]:
         """The rules for leaving the start, and a point in a free cell that it leads to."""
         x, y, yaw, _ = start.poses[0].tolist()
         if start.is_exact:
-            return way_out(space, (x, y, yaw), 0.0), (x, y)
+            return NO_WAY_OUT, (x, y)
         lattice_map = self.lattice_map(request.search_map)
         for closing_in in (0.0, space.closing_in):
-            rules = way_out(space, (x, y, yaw), closing_in)
+            rules = way_out_from(space, (x, y, yaw), closing_in)
             joiner = lattice_map.joiner(1, rules)
             joins = tree_of(joiner, start, EFFORTS[0], NO_STATES, request.watch).joins
             request.stats.lattice_ms += request.watch.lap_ms()
@@ -365,13 +394,22 @@ def _aimed(trip: _Trip, goal: End, tolerance: float) -> _Trip:
     return trip._replace(ends=(trip.ends[0], roots), dead_ends={})
 
 
+def _under(trip: _Trip, watch: Stopwatch) -> _Trip:
+    """The trip, for more searches after its query has ended."""
+    return trip._replace(request=trip.request._replace(stats=Stats(), watch=watch))
+
+
+def _is_a_cramped_goal(dead_end: DeadEnd) -> bool:
+    return dead_end.is_cramped and not dead_end.is_start
+
+
 def _beside_a_cramped_goal(trip: _Trip, tolerance: float) -> _Trip | None:
     """The trip to poses near the goal, if the body fits there but has no room to drive up to it."""
     search_map, query, _, _, stats, watch = trip.request
     elsewhere = {
         pitch: dead_end
         for pitch, dead_end in trip.dead_ends.items()
-        if dead_end.is_start or not dead_end.is_cramped
+        if not _is_a_cramped_goal(dead_end)
     }
     if len(elsewhere) == len(trip.dead_ends):
         return None
@@ -384,6 +422,12 @@ def _beside_a_cramped_goal(trip: _Trip, tolerance: float) -> _Trip | None:
 def _disc_has_a_path(trip: _Trip) -> bool:
     search_map, query = trip.request[:2]
     return search_map.component_at(trip.source) == search_map.component_at(query.goal.point)
+
+
+def _why_the_disc_has_none(trip: _Trip, most_cells: int, watch: Stopwatch) -> Explanation:
+    search_map, query = trip.request[:2]
+    radius = trip.space.shape.width / 2
+    return explain(search_map, radius, trip.source, query.goal.point, most_cells, watch)
 
 
 def _turning(steering: Steering) -> float:

@@ -19,6 +19,7 @@ Piece = tuple[float, float]
 ANY_YAW = math.nan
 NOTHING = 1e-6  # a shorter length, or a smaller angle, is rounding
 RADIUS_MARGIN = 1.001  # so that the radius also holds when it is measured on chords
+LEAST_RADIUS = 0.1  # tighter arcs are too short to tell from spins
 
 # As shares of the body's length. They are small beside a path's cost, and settle near ties.
 TURN_COST = 0.02  # for a radian on an arc
@@ -51,6 +52,7 @@ class Curve(NamedTuple):
 def steering_of(parameters: Parameters, shape: Shape, resolution: float) -> Steering:
     """A robot's steering on a map."""
     radius = parameters.minimum_turning_radius * RADIUS_MARGIN / resolution
+    radius = radius and max(radius, LEAST_RADIUS)
     length = max(shape.length, 2.0)
     return Steering(
         radius=radius,

@@ -24,6 +24,7 @@ def warm_up_vehicles() -> None:
     plan = planner.plan(facing_away, behind_wall)
     planner.plan(facing_away, behind_wall, previous=plan)
     planner.plan(behind_wall, on_wall)
+    planner.plan((6.25, 4.0, 0.0), behind_wall)  # with its back in the wall
     planner.plan((1.0, 7.5, 0.2), (12.0, 7.5, -0.2))  # along the path of its disc
     try:
         planner.plan(facing_away, behind_gap)

@@ -26,7 +26,8 @@ class PlannerCache:
         mask = self.world.keepout()
         is_same_map = self._version == self.world.version
         if self.latest is None or self._built_with != (self.parameters, mask):
-            keywords = asdict(self.parameters) | ({"keepout": mask} if mask else {})
+            keywords = asdict(self.parameters)
+            keywords["keepout"] = mask or self.parameters.keepout
             if self.latest is not None and is_same_map:
                 changes = dict(keywords.items() - self._keywords.items())
                 self.latest = self.latest.with_parameters(**changes)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gridplan_ros.errors import GridplanError, TransformError
 from gridplan_ros.geometry import Pose
-from gridplan_ros.plan import NO_POSES, Plan
+from gridplan_ros.plan import NO_POSES, OVERHANGS, Plan
 from gridplan_ros.progress import ahead
 from gridplan_ros.robot.messages import seconds
 from gridplan_ros.robot.planner_cache import PlannerCache
@@ -29,10 +29,13 @@ class State(Enum):
 
 
 def caveat(plan: Plan) -> str:
-    """A sentence about a plan that does not end at its goal, and nothing about one that does."""
+    """What a user should know about a plan. For most, that is nothing."""
+    sentences = [OVERHANGS] if plan.overhangs else []
     if plan.partial:
-        return "The path is partial: it only leads towards the goal."
-    return "The goal was blocked, so the path ends near it." if plan.goal_moved else ""
+        sentences.append("The path is partial: it only leads towards the goal.")
+    elif plan.goal_moved:
+        sentences.append("The goal was blocked, so the path ends near it.")
+    return " ".join(sentences)
 
 
 class Replanner:

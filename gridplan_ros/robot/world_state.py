@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.costmap.keepout import TransformedMask, check_mask
 from gridplan_ros.errors import MapError, TransformError
 from gridplan_ros.geometry import Pose
 from gridplan_ros.maps.grid import GridMap
@@ -104,7 +105,7 @@ class WorldState:
         return self.grid
 
     def keepout(self) -> GridMap | None:
-        """The keep-out mask in the map's frame, or a TransformError while it cannot be placed.
+        """The keep-out mask in the map's frame, or an error while it cannot be placed.
 
         A mask of another frame is placed once, with the newest transform.
         """
@@ -112,11 +113,12 @@ class WorldState:
             return None
         grid, frame = self._mask
         if not self._is_map_frame(frame):
+            check_mask(grid, None)
             try:
                 origin = self.place(grid.origin, frame, time=0.0)
             except TransformError as error:
                 raise TransformError(f"the keep-out mask cannot be placed: {error}") from None
-            self._mask = _Mask(GridMap(grid.occupancy, grid.resolution, origin), self.frame)
+            self._mask = _Mask(TransformedMask(grid.occupancy, grid.resolution, origin), self.frame)
         return self._mask.grid
 
     def pose_report(self, now: float) -> Report | None:

@@ -17,9 +17,9 @@ from gridplan_ros.costmap.costs import OBSTACLE, Costmap
 from gridplan_ros.frontier import NODE_BITS, STEPS, STRAIGHT, doubled, is_crowded, pop, push
 from gridplan_ros.geometry import Point
 from gridplan_ros.jit import inlined, kernel
+from gridplan_ros.limits import Limit, expired_at
 from gridplan_ros.search.endpoints import NOWHERE
 
-MOST_BLOCKED_CELLS = 3_000_000  # that are looked at, which bounds the time to a second or two
 LEAST_SHORTFALL = 0.3  # of a cell that is blocked for some other reason than its clearance
 SOLID_FACTOR = 20.0  # a solid cell counts as this many with no clearance at all
 SOURCE = STRAIGHT + 1  # in `came_by`, which is otherwise 1 + a step, or 0 for not reached
@@ -27,15 +27,16 @@ SOURCE = STRAIGHT + 1  # in `came_by`, which is otherwise 1 + a step, or 0 for n
 
 @kernel
 def tightest_cell(
-    costmap: Costmap, radius: float, source: Point, target: Point
+    costmap: Costmap, radius: float, ends: tuple[Point, Point], most_cells: int, limit: Limit
 ) -> tuple[Point, int]:
     """The tightest cell on the way that squeezes the least, and how many barriers that way has.
 
-    The cell is NOWHERE if this is too long a job.
+    The cell is NOWHERE if that takes over `most_cells` blocked cells, or the limit expires.
 
     It is Dijkstra, with free cells at no cost and blocked ones at the fourth power of the clearance
     that they lack. So a long passage that is barely too narrow beats a crack in a wall.
     """
+    source, target = ends
     height, width = costmap.cost.shape
     came_by = np.zeros((height, width), np.uint8)
     came_by[int(source[1]), int(source[0])] = SOURCE
@@ -44,12 +45,15 @@ def tightest_cell(
     free_cells = np.empty(1024, np.int64)  # a stack, since they all tie with the last one popped
     stacked = 0
     g = 0.0
-    blocked_cells = 0
+    expansions = blocked_cells = 0
     while not came_by[int(target[1]), int(target[0])]:
+        if expired_at(limit, expansions):
+            return NOWHERE, 0
+        expansions += 1
         if stacked:
             stacked -= 1
             cell = free_cells[stacked]
-        elif size and blocked_cells < MOST_BLOCKED_CELLS:
+        elif size and blocked_cells < most_cells:
             g = float(np.int64(heap[1] & ~NODE_BITS).view(np.float64))
             cell, size = pop(heap, size)
             blocked_cells += 1

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.collision.disc import Disc, DiscInCells
+from gridplan_ros.collision.disc import DiscInCells
+from gridplan_ros.collision.round_robot import Disc
 from gridplan_ros.collision.segments import MARGIN, walk
 from gridplan_ros.errors import PlanningError
 from gridplan_ros.frontier import octile
@@ -34,7 +35,7 @@ class DiscSearch:
     def find(self, request: Request) -> FoundPath:
         """See `PathSearch`."""
         search_map, query, tolerance, previous, stats, watch = request
-        disc = self._body.in_cells(search_map.grid.resolution)
+        disc = self._body.in_cells(search_map)
         ends = free_ends(search_map, disc, query, tolerance, watch)
         corners = self._corners(request, ends, disc)
         if previous is not None and len(previous.poses) and len(corners) > 1:

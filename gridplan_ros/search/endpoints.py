@@ -6,7 +6,9 @@ Both look at cells in growing square rings, so they stop as soon as no nearer on
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.collision.disc import JUST_PAST, DiscInCells, is_way_out
+from gridplan_ros.collision.contact import Window
+from gridplan_ros.collision.disc import DiscInCells
+from gridplan_ros.collision.disc_way_out import JUST_PAST, is_way_out, others_around
 from gridplan_ros.collision.segments import (
     AT_SOLID,
     HAIR,
@@ -19,10 +21,12 @@ from gridplan_ros.collision.segments import (
     share_inside,
     walk,
 )
-from gridplan_ros.costmap.costs import OBSTACLE, Costmap
+from gridplan_ros.costmap.costs import INSCRIBED, OBSTACLE, OVERHANG, Costmap
+from gridplan_ros.costmap.keepout import PlacedMask
 from gridplan_ros.costmap.regions import Regions, component_at
+from gridplan_ros.frontier import STEPS, STRAIGHT
 from gridplan_ros.geometry import Point
-from gridplan_ros.jit import inlined, kernel
+from gridplan_ros.jit import inlined, kernel, leaf
 from gridplan_ros.limits import Limit, expired
 
 NOWHERE = (-1.0, -1.0)
@@ -42,11 +46,14 @@ def way_out_to(costmap: Costmap, start: Point, exit_point: Point) -> NDArray[np.
 
 
 @kernel
-def exits(costmap: Costmap, disc: DiscInCells, start: Point, limit: Limit) -> NDArray[np.float64]:
+def exits(
+    costmap: Costmap, keepout: PlacedMask, disc: DiscInCells, start: Point, limit: Limit
+) -> NDArray[np.float64]:
     """The nearest free cell centres that a way out can reach, each as distance, x and y."""
     in_solid = cost_at(costmap.cost, start) >= OBSTACLE
     slack = 0.0 if in_solid else EXIT_SLACK  # the goal's side may be the far side of a wall
     farthest = disc.way_out - 1.0
+    others = others_around(costmap.cost, keepout, disc, start)
     found = []
     ring = 0
     while ring - 0.5 <= farthest:
@@ -57,7 +64,7 @@ def exits(costmap: Costmap, disc: DiscInCells, start: Point, limit: Limit) -> ND
                 continue
             if expired(limit):
                 return np.empty((0, 3))
-            if _is_exit(costmap, disc, start, point):
+            if _is_exit(costmap, disc, others, start, point):
                 found.append((away, point[0], point[1]))
                 farthest = min(farthest, away + slack)
         ring += 1
@@ -71,13 +78,17 @@ def exits(costmap: Costmap, disc: DiscInCells, start: Point, limit: Limit) -> ND
 
 
 @kernel
-def _is_exit(costmap: Costmap, disc: DiscInCells, start: Point, point: Point) -> bool:
+def _is_exit(
+    costmap: Costmap, disc: DiscInCells, others: Window, start: Point, point: Point
+) -> bool:
     points = way_out_to(costmap, start, point)
     beside_solid = (points[1, 0], points[1, 1]) != start
     if not beside_solid:
-        return is_way_out(costmap, disc, points, HAIR)
+        return is_way_out(costmap, disc, others, points, HAIR)
     # No caution is possible on the first step, and none is needed inside one cell.
-    return is_way_out(costmap, disc, points, 0.0) and is_way_out(costmap, disc, points[1:], HAIR)
+    return is_way_out(costmap, disc, others, points, 0.0) and is_way_out(
+        costmap, disc, others, points[1:], HAIR
+    )
 
 
 @kernel
@@ -86,6 +97,7 @@ def stand_in(
 ) -> Point:
     """The component's nearest cell centre that no wall parts from a blocked goal, or NOWHERE."""
     best = NOWHERE
+    in_zone = is_in_a_filters_zone(costmap.cost, goal)
     farthest = min(tolerance, float(sum(costmap.cost.shape)))
     ring = 0
     while ring - 0.5 <= farthest and not expired(limit):
@@ -94,7 +106,7 @@ def stand_in(
             if not _is_free(costmap, point) or component_at(regions, *point) != component:
                 continue
             away = distance(goal, point)
-            if away <= farthest and no_wall_between(costmap, goal, point):
+            if away <= farthest and no_wall_between(costmap, goal, point, in_zone):
                 best = point
                 farthest = away - 1e-9
             elif k % 64 == 0 and expired(limit):
@@ -104,13 +116,33 @@ def stand_in(
 
 
 @inlined
-def no_wall_between(costmap: Costmap, goal: Point, point: Point) -> bool:
-    """The line may leave the solid cells that the goal is in, but enters no others."""
+def no_wall_between(costmap: Costmap, goal: Point, point: Point, in_zone: bool) -> bool:
+    """The line may leave the solid cells that the goal is in, but enters no others.
+
+    From a filter's zone it may not come out in an inscribed band, which lies beyond a wall.
+    """
     code = cost_at(costmap.cost, goal)
     if code >= OBSTACLE:
         share = share_inside(costmap.cost, goal, point, code)
         goal = between(goal, point, min(share + JUST_PAST / distance(goal, point), 1.0))
+        if in_zone and cost_at(costmap.cost, goal) == INSCRIBED:
+            return False
     return bool(walk(costmap, goal, point, 0.0, AT_SOLID)[0] < np.inf)
+
+
+@leaf
+def is_in_a_filters_zone(cost: NDArray[np.uint8], point: Point) -> bool:
+    """Whether lethal cells lead from a point to an edge of theirs that has no inscribed band.
+
+    On a costmap, only that tells a keep-out zone from the wall that it is drawn against.
+    """
+    for k in range(STRAIGHT if cost_at(cost, point) == OBSTACLE else 0):
+        beyond = point
+        while on_map(cost, beyond) and cost_at(cost, beyond) == OBSTACLE:
+            beyond = beyond[0] + STEPS[k][0], beyond[1] + STEPS[k][1]
+        if on_map(cost, beyond) and cost_at(cost, beyond) == OVERHANG:
+            return True
+    return False
 
 
 @inlined

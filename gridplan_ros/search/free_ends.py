@@ -14,7 +14,7 @@ from gridplan_ros.geometry import Point
 from gridplan_ros.limits import Stopwatch
 from gridplan_ros.query import End, Query
 from gridplan_ros.search.endpoints import NOWHERE, exits, stand_in, way_out_to
-from gridplan_ros.search.explain import explain
+from gridplan_ros.search.explain import FEW_CELLS, MOST_CELLS, explain, no_path
 
 
 class FreeEnds(NamedTuple):
@@ -29,7 +29,7 @@ class FreeEnds(NamedTuple):
 def free_ends(
     search_map: SearchMap, disc: DiscInCells, query: Query, tolerance: float, watch: Stopwatch
 ) -> FreeEnds:
-    """On a costmap that was inflated elsewhere, the body may overhang if it has to."""
+    """The body may overhang a keep-out zone if it has to."""
     if search_map.has_overhang:
         if all(search_map.cost_at(end.point) != OVERHANG for end in query):
             try:
@@ -63,8 +63,10 @@ def _joined(
         raise GoalOccupied(
             f"{goal} is {_where(search_map, goal)}, with no reachable pose within {tolerance:g} m"
         )
-    why = partial(explain, search_map, disc.full_radius, next(iter(sources.values())), goal.point)
-    raise NoPath(f"no free way leads from {start} to {goal}", why)
+    source = next(iter(sources.values()))
+    why = partial(explain, search_map, disc.full_radius, source, goal.point)
+    message = f"no free way leads from {start} to {goal}"
+    raise no_path(message, watch, partial(why, MOST_CELLS), partial(why, FEW_CELLS))
 
 
 def _sources(
@@ -74,7 +76,8 @@ def _sources(
     if not is_tight(search_map.costmap, disc, start.point):
         return {search_map.component_at(start.point): start.point}
     sources: dict[int, Point] = {}
-    for _, x, y in sorted(exits(search_map.costmap, disc, start.point, watch.limit).tolist()):
+    near = exits(search_map.costmap, search_map.keepout, disc, start.point, watch.limit)
+    for _, x, y in sorted(near.tolist()):
         sources.setdefault(search_map.component_at((x, y)), (x, y))
     watch.lap_ms()
     if not sources:
@@ -83,9 +86,15 @@ def _sources(
 
 
 def _where(search_map: SearchMap, end: End) -> str:
+    too_near = "within the robot's radius of an obstacle or of unknown space"
+    return what_it_is_in(search_map, end) or too_near
+
+
+def what_it_is_in(search_map: SearchMap, end: End) -> str:
+    """For a message. It is empty for an end that is merely too near something."""
     places = {
         OBSTACLE: "on an obstacle",
         UNKNOWN_COST: "in unknown space (allow_unknown is false)",
     }
-    too_near = "within the robot's radius of an obstacle or of unknown space"
-    return places.get(search_map.cost_at(end.point), too_near)
+    otherwise = "in a keep-out zone" if search_map.is_in_zone(end.point) else ""
+    return places.get(search_map.cost_at(end.point), otherwise)

@@ -35,6 +35,8 @@ def nearest_cell(
     heap = np.empty(len(regions.mask) + 2, np.int64)
     size = 0
     for region in range(len(regions.mask)):
+        if expired_at(limit, region):
+            return NOWHERE
         if regions.component[region] == component:
             size = push(heap, size, distance(centre_of(regions, region), place), region)
     best = NOWHERE
