@@ -142,11 +142,11 @@ class Trip:
         if plan.partial or not math.dist(now.position, end) <= self.arrival_radius:
             return False
         if now.yaw is not None and self._goal_has_yaw:
-            if abs(math.remainder(now.yaw - end_yaw, math.tau)) > self.arrival_angle:
-                return False
-        # Being near the end is not enough: the path may have yet to go round a wall to it.
-        is_on_the_last_stretch = plan.length - self.progress <= 2 * self.arrival_radius
-        return is_on_the_last_stretch and _no_wall_between(planner, now.position, end)
+            # Its progress cannot tell, since a path that shunts passes near its end several times.
+            is_done = abs(math.remainder(now.yaw - end_yaw, math.tau)) <= self.arrival_angle
+        else:  # the path may have yet to go round something
+            is_done = plan.length - self.progress <= 2 * self.arrival_radius
+        return is_done and _no_wall_between(planner, now.position, end)
 
     def _stands(self, planner: Planner, plan: Plan, now: _Situation) -> bool:
         rest = rest_of(plan.poses, self.progress)

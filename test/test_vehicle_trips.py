@@ -43,6 +43,14 @@ def test_a_vehicle_on_its_goal_but_facing_elsewhere_gets_a_path_and_then_arrives
     assert trip.arrived
 
 
+def test_a_vehicle_that_is_on_its_goal_has_arrived_however_long_its_path():
+    planner = Planner(room(16, 10), **CAR)
+    trip = heading_for((8, 5, 0), planner, (8.3, 5, 0))
+    assert trip.plan.length > 4
+    trip.follow(planner, (8.05, 5, 0))
+    assert trip.arrived
+
+
 def test_a_spin_that_a_path_ends_with_is_left_to_finish():
     planner = Planner(room(), **CART)
     trip = heading_for((5, 3, 3.0), planner, (5, 3, 0))

@@ -55,12 +55,14 @@ def test_is_safe_refuses_a_way_out_that_grazes_something_else(thing):
 
 @pytest.mark.parametrize("kind", ["unknown", "zone"])
 def test_an_obstacle_inside_what_the_start_overlaps_is_not_touched(kind):
-    post = 4.4, 0.9, 4.5, 1.0
+    post = 4.25, 0.9, 4.35, 1.0
     if kind == "zone":
         planner = Planner(room(12, 6, post), **TUGGER, keepout=room(12, 6, WALL))
     else:
         planner = Planner(room(12, 6, (*WALL, UNKNOWN), post), **TUGGER)
     assert not touches(planner.plan(START, GOAL).poses, post, TUGGER)
+    forwards = Planner(room(12, 6, WALL), **TUGGER).plan(START, GOAL).poses
+    assert touches(forwards, post, TUGGER) and not planner.is_safe(forwards)
 
 
 @pytest.mark.parametrize(
