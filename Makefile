@@ -21,7 +21,9 @@ demo: $(MADE)
 test: venv
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+ifneq ($(ROS_DISTRO),humble)  # its Python, 3.10, has no NumPy with the annotations that we rely on
 	$(BIN)/mypy
+endif
 	HF_HUB_OFFLINE=1 $(BIN)/python -m pytest -q
 
 venv: $(MADE)-test
