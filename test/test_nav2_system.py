@@ -18,11 +18,6 @@ import pytest
 pytest.importorskip("nav2_common", reason="the system test needs Nav2, which is not sourced")
 
 from action_msgs.msg import GoalStatus
-from ament_index_python.packages import get_package_share_directory
-from launch import LaunchContext
-from launch.actions import DeclareLaunchArgument
-from launch.launch_description_sources import get_launch_description_from_python_launch_file
-from launch.utilities import perform_substitutions
 from lifecycle_msgs.msg import Transition
 from nav2_msgs.action import ComputePathToPose
 from nav2_msgs.msg import CostmapFilterInfo
@@ -194,14 +189,11 @@ def test_with_no_arguments():
 
 
 def test_the_launch_arguments_have_the_installed_nav2_s_defaults():
-    folder = get_package_share_directory("nav2_bringup")
     for name in ("navigation", "bringup"):
-        stock = get_launch_description_from_python_launch_file(f"{folder}/launch/{name}_launch.py")
-        defaults = {
-            each.name: perform_substitutions(LaunchContext(), each.default_value or []).lower()
-            for each in stock.entities
-            if isinstance(each, DeclareLaunchArgument) and each.name in ARGUMENTS
-        }
+        command = ["ros2", "launch", "nav2_bringup", f"{name}_launch.py", "--show-args"]
+        shown = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+        stock = re.findall(r"'(\w+)':\n.*\n +\(default: '(.*)'\)", shown)
+        defaults = {each: default.lower() for each, default in stock if each in ARGUMENTS}
         assert defaults.pop("use_composition") == str(name == "bringup").lower()
         defaults.pop("container_name", None)
         assert defaults == {each: ARGUMENTS[each][0].lower() for each in defaults}
