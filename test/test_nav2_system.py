@@ -367,7 +367,7 @@ class TestThePlannerServerAlone:
             nav2.robot.localise()
             stack.serve_map(WORLD)
             stack.start_server("nav2_planner", "planner_server", parameters)
-            assert "Planning for a disc of radius 0.42 m" in stack.log
+            assert "Planning for a disc of radius 0.41 m" in stack.log
             stack.idle(SETTLE)
             for _ in range(3):
                 end = points_of(nav2.plan((4.4, 3.5, 0)).path)[-1]

@@ -26,6 +26,7 @@ from support.processes import ends
 from support.smac_blocks import MIXED, OF_HYBRID
 from support.vehicles import CAR, box
 
+INSCRIBED = 253
 LETHAL = 254
 UNKNOWN = 255
 START = (1.0, 1.0, 0.3)
@@ -235,6 +236,19 @@ def test_the_log_names_the_robot_when_it_is_prepared_for_and_when_it_changes(dri
         f"{car} turns on the spot and drives forwards only.",
         f"{car} has a turning radius of 0.8 m and drives forwards only.",
     ]
+
+
+def test_the_log_says_once_that_a_disc_overhangs_a_zone(driver):
+    angles = np.arange(16) * math.tau / 16
+    driver.ask("circle", *np.ravel(0.3 * np.column_stack([np.cos(angles), np.sin(angles)])))
+    driver.plan()
+    assert "overhangs" not in driver.log
+    # A filter's zone has no inscribed band, unlike the wall that shows this costmap to be inflated.
+    wall = (0, 5.6, 10, 6, INSCRIBED), (0, 5.9, 10, 6, LETHAL)
+    driver.costmap(floor((5, 0, 5.5, 2, LETHAL), (5, 2.3, 5.5, 6, LETHAL), *wall))
+    for _ in range(3):
+        driver.plan()
+    assert driver.log.count("the body overhangs a keep-out zone") == 1
 
 
 def test_a_change_gives_the_path_that_a_new_worker_would(start):
