@@ -9,7 +9,7 @@ locked:
 	.venv/bin/python -m pytest -q test/with_downloads.py
 
 least:
-	.ci/versions 3.10 least
+	.ci/versions 3.10 least --disable-warnings  # old libraries make deprecated calls to new ones
 
 newest:
 	.ci/versions 3.12 newest
