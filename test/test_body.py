@@ -117,6 +117,19 @@ def test_a_door_that_the_costmap_leaves_open_is_passed():
     assert not Planner(door, inflate=False, robot_radius=0.24).plan((1, 3), (9, 3)).overhangs
 
 
+@pytest.mark.parametrize("on_a_costmap", [False, True])
+def test_a_start_in_a_zone_never_leaves_through_the_wall_beside_it(on_a_costmap):
+    walls, zone = room(10, 6, (4, 0, 4.05, 4)), (4.05, 0, 6, 4)
+    if on_a_costmap:
+        planner = Planner(nav2_costmap(walls, zone), inflate=False)
+    else:
+        planner = Planner(walls, keepout=room(10, 6, zone))
+    with pytest.raises(gp.StartOccupied):
+        planner.plan((4.28, 2), (2, 2))
+    assert not planner.is_safe([(4.28, 2), (2, 2)])
+    assert planner.plan((5.9, 2), (2, 2)).poses[:, 1].max() > 4
+
+
 @pytest.mark.parametrize("robot", [{"robot_radius": 0.3}, CART], ids=["disc", "cart"])
 @pytest.mark.parametrize("on_a_costmap", [False, True])
 @pytest.mark.parametrize("left", [4.05, 4.0], ids=["against", "over"])

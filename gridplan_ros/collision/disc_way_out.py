@@ -115,6 +115,21 @@ def others_around(
     return Window(others, corner)
 
 
+@leaf
+def is_in_a_filters_zone(cost: NDArray[np.uint8], point: Point) -> bool:
+    """Whether lethal cells lead from a point to an edge of theirs that has no inscribed band.
+
+    On a costmap, only that tells a keep-out zone from the wall that it is drawn against.
+    """
+    for k in range(STRAIGHT if cost_at(cost, point) == OBSTACLE else 0):
+        beyond = point
+        while on_map(cost, beyond) and cost_at(cost, beyond) == OBSTACLE:
+            beyond = beyond[0] + STEPS[k][0], beyond[1] + STEPS[k][1]
+        if on_map(cost, beyond) and cost_at(cost, beyond) == OVERHANG:
+            return True
+    return False
+
+
 @inlined
 def _is_bare(cost: NDArray[np.uint8], x: int, y: int) -> bool:
     """Whether a solid cell of a costmap has no inscribed band beside it, as a filter's zone has."""
@@ -144,14 +159,21 @@ def _keeps_off(
 
 @inlined
 def _length_inside(cost: NDArray[np.uint8], points: NDArray[np.float64], most: float) -> float:
-    """How far a path stays in cells like its first one."""
+    """How far a path stays in cells like its first one.
+
+    It is infinite if the path leaves a filter's zone for an inscribed band, which is beyond a wall.
+    """
     code = cost_at(cost, point_at(points, 0))
     length = 0.0
     for k in range(1, len(points)):
         a, b = point_at(points, k - 1), point_at(points, k)
         share = share_inside(cost, a, b, code)
         length += share * distance(a, b)
-        if share < 1 or length > most:
+        if share < 1:
+            outside = between(a, b, min(share + JUST_PAST / distance(a, b), 1.0))
+            in_band = cost_at(cost, outside) == INSCRIBED
+            return np.inf if in_band and is_in_a_filters_zone(cost, point_at(points, 0)) else length
+        if length > most:
             return length
     return np.inf
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.collision.disc_way_out import is_in_a_filters_zone
 from gridplan_ros.collision.polygon import Space, fits
 from gridplan_ros.collision.segments import distance
 from gridplan_ros.collision.vehicle_way_out import depth_rules
@@ -20,7 +21,6 @@ from gridplan_ros.lattice.steering import ANY_YAW
 from gridplan_ros.limits import Limit, expired
 from gridplan_ros.query import End
 from gridplan_ros.search.endpoints import (
-    is_in_a_filters_zone,
     no_wall_between,
     ring_cell,
     ring_length,

@@ -8,7 +8,12 @@ from numpy.typing import NDArray
 
 from gridplan_ros.collision.contact import Window
 from gridplan_ros.collision.disc import DiscInCells
-from gridplan_ros.collision.disc_way_out import JUST_PAST, is_way_out, others_around
+from gridplan_ros.collision.disc_way_out import (
+    JUST_PAST,
+    is_in_a_filters_zone,
+    is_way_out,
+    others_around,
+)
 from gridplan_ros.collision.segments import (
     AT_SOLID,
     HAIR,
@@ -21,12 +26,11 @@ from gridplan_ros.collision.segments import (
     share_inside,
     walk,
 )
-from gridplan_ros.costmap.costs import INSCRIBED, OBSTACLE, OVERHANG, Costmap
+from gridplan_ros.costmap.costs import INSCRIBED, OBSTACLE, Costmap
 from gridplan_ros.costmap.keepout import PlacedMask
 from gridplan_ros.costmap.regions import Regions, component_at
-from gridplan_ros.frontier import STEPS, STRAIGHT
 from gridplan_ros.geometry import Point
-from gridplan_ros.jit import inlined, kernel, leaf
+from gridplan_ros.jit import inlined, kernel
 from gridplan_ros.limits import Limit, expired
 
 NOWHERE = (-1.0, -1.0)
@@ -128,21 +132,6 @@ def no_wall_between(costmap: Costmap, goal: Point, point: Point, in_zone: bool) 
         if in_zone and cost_at(costmap.cost, goal) == INSCRIBED:
             return False
     return bool(walk(costmap, goal, point, 0.0, AT_SOLID)[0] < np.inf)
-
-
-@leaf
-def is_in_a_filters_zone(cost: NDArray[np.uint8], point: Point) -> bool:
-    """Whether lethal cells lead from a point to an edge of theirs that has no inscribed band.
-
-    On a costmap, only that tells a keep-out zone from the wall that it is drawn against.
-    """
-    for k in range(STRAIGHT if cost_at(cost, point) == OBSTACLE else 0):
-        beyond = point
-        while on_map(cost, beyond) and cost_at(cost, beyond) == OBSTACLE:
-            beyond = beyond[0] + STEPS[k][0], beyond[1] + STEPS[k][1]
-        if on_map(cost, beyond) and cost_at(cost, beyond) == OVERHANG:
-            return True
-    return False
 
 
 @inlined
