@@ -6,6 +6,7 @@ import math
 import re
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from dataclasses import fields
 from importlib import import_module
@@ -247,6 +248,8 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. A failure is one line on stderr."""
+    # Matplotlib says this when a virtual environment also sees the system's. We draw nothing in 3D.
+    warnings.filterwarnings("ignore", "Unable to import Axes3D")
     parser = _Parser(prog="gridplan", description="A guided global planner for occupancy grids.")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, (add_arguments, summary) in COMMANDS.items():

@@ -61,6 +61,13 @@ def test_a_station_in_a_rack_is_said_to_be_moved_and_costs_nothing_to_itself(rob
     assert 0.1 < matrix.moved[0, 1] <= 0.5
 
 
+def test_stations_that_a_wall_parts_have_no_cost_and_the_others_have_one():
+    planner = Planner(room(10, 6, (5, 0, 5.1, 6)), inflation_radius=0)
+    stations = [(1, 1), (1, 4), (9, 1)]
+    expected = [[0, 3, np.inf], [3, 0, np.inf], [np.inf, np.inf, 0]]
+    np.testing.assert_allclose(planner.costs(stations, stations), expected)
+
+
 def test_no_stations_and_bad_stations():
     planner = Planner(room())
     assert planner.costs([], [(1, 1)]).shape == (0, 1)
