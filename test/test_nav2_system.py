@@ -206,6 +206,8 @@ def test_a_car_with_a_smac_hybrid_block_arrives_while_its_parameters_change():
     for costmap in ("global_costmap", "local_costmap"):
         section(parameters, costmap)["footprint"] = car.footprint
     suit_the_vehicle(parameters, car)
+    controller = section(parameters, "controller_server")["FollowPath"]
+    controller.update(desired_linear_vel=0.3, transform_tolerance=1.0)  # time for every change
     block = OF_HYBRID | {"plugin": PLUGIN}
     section(parameters, "planner_server")["GridBased"] = block
     goal = (2.0, 5.4, math.pi)  # where a robot that may spin would turn on the spot

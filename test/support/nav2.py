@@ -173,5 +173,6 @@ def launched(world, pose, parameters=None, **arguments):
             arguments["params_file"] = stack.saved(in_namespace(parameters, root))
         words = [f"{name}:={value}" for name, value in arguments.items()]
         stack.spawn(["ros2", "launch", "gridplan_ros", "nav2.launch.py", *words])
-        stack.until(lambda: ALL_ACTIVE.search(stack.log))
+        stack.until(lambda: ALL_ACTIVE.search(stack.log) or "Aborting bringup" in stack.log)
+        assert ALL_ACTIVE.search(stack.log), stack.log[-3000:]
         yield Nav2(stack, robot, root)
