@@ -210,7 +210,7 @@ def test_a_car_with_a_smac_hybrid_block_arrives_while_its_parameters_change():
     controller.update(desired_linear_vel=0.3, transform_tolerance=1.0)  # time for every change
     block = OF_HYBRID | {"plugin": PLUGIN}
     section(parameters, "planner_server")["GridBased"] = block
-    goal = (2.0, 5.4, math.pi)  # where a robot that may spin would turn on the spot
+    goal = (2.0, 5.4, 2.9)  # round a wall, and then straight on, so that no late replan must loop
     world = room(10, 7, *WALLS, (0, 3.4, 5, 3.6))
     with launched(world, (1.5, 1.6, 0.0), parameters) as nav2:
         stack = nav2.stack
