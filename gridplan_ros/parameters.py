@@ -53,8 +53,7 @@ class Parameters(Checked):
 
     guide: str = parameter(
         "attention_unet",
-        "attention_unet, pix2pix, vehicle_attention_unet, vehicle_pix2pix, formula, exact, none,"
-        " or an ONNX file.",
+        "attention_unet, pix2pix, vehicle_attention_unet, formula, exact, none, or an ONNX file.",
     )
     guide_weight: float = parameter(
         1.05,

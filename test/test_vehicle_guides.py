@@ -15,7 +15,7 @@ from gridplan_ros.lattice.edges import EDGES
 from gridplan_ros.lattice.learned import LearnedRater, metadata
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.planner import validate
-from support import constant_guide
+from support import STORED, constant_guide
 from support.vehicles import CAR, CART, TUGGER, assert_drivable
 
 TRIPS = [
@@ -137,6 +137,16 @@ def test_a_wrong_file_is_refused_with_the_cause(tmp_path, edges, stated, words):
         Planner(rooms(), **TUGGER, guide=guide)
     with pytest.raises(GuideError, match=words):
         validate(Parameters(**TUGGER, guide=guide), None)
+
+
+def test_a_stored_guide_opens_and_orders_the_search():
+    start, goal = TRIPS[0]
+    guided = Planner(rooms(), **TUGGER, guide=STORED / "vehicle-format-1.onnx")
+    plan = guided.plan(start, goal)
+    assert_drivable(guided, plan, start, goal)
+    by_formula = Planner(rooms(), **TUGGER).plan(start, goal)
+    assert plan.stats.wavefront_expansions not in (0, by_formula.stats.wavefront_expansions)
+    assert plan.cost < 1.1 * by_formula.cost
 
 
 def test_a_missing_or_damaged_file_is_refused(tmp_path):

@@ -75,7 +75,7 @@ def test_the_wavefronts_gradient_predicts_a_small_change():
     assert change == pytest.approx((logs.grad * nudge).sum().item(), rel=0.03)
 
 
-@pytest.mark.parametrize("name", FOR_VEHICLES)
+@pytest.mark.parametrize("name", [*FOR_VEHICLES, "vehicle_pix2pix"])
 def test_a_quick_run_writes_a_guide_that_plans(tmp_path, name):
     file = Workspace(tmp_path, 1, quick=True).trained(named(name)).file
     planner = Planner(yard(), **TUGGER, guide=str(file))

@@ -1,4 +1,4 @@
-"""The shipped guides for vehicles."""
+"""The guides for vehicles. Only the Attention U-Net is shipped, as pix2pix gains nothing."""
 
 from dataclasses import replace
 from pathlib import Path
