@@ -6,7 +6,9 @@ from setuptools import find_packages, setup
 
 HERE = Path(__file__).resolve().parent
 NAME = "gridplan_ros"
-TRAINING = "gridplan_training"  # a top-level `training` could clash with another ROS package's
+# A top-level `training` or `benchmarks` could clash with another ROS package's.
+TRAINING = "gridplan_training"
+BENCHMARKS = "gridplan_benchmarks"
 
 setup(
     name=NAME,
@@ -18,12 +20,14 @@ setup(
         *find_packages(include=[NAME, f"{NAME}.*"]),
         TRAINING,
         *(f"{TRAINING}.{name}" for name in find_packages("training")),
+        BENCHMARKS,
+        *(f"{BENCHMARKS}.{name}" for name in find_packages("benchmarks")),
     ],
-    package_dir={TRAINING: "training"},
+    package_dir={TRAINING: "training", BENCHMARKS: "benchmarks"},
     package_data={
         NAME: ["py.typed"],
-        f"{NAME}.evaluation.nav2": ["*.yaml"],
-        f"{NAME}.evaluation": ["templates/*"],
+        f"{BENCHMARKS}.nav2": ["*.yaml"],
+        f"{NAME}.reports": ["templates/*"],
         f"{NAME}.guide": ["models/*.onnx"],
         f"{NAME}.lattice": ["models/*.onnx"],
         f"{TRAINING}.guides": ["*.pt"],

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from nav_msgs import msg
 
+from gridplan_benchmarks.probe import Probe, probing
 from gridplan_ros import GridMap
-from gridplan_ros.evaluation.plots import plan_figure, save
-from gridplan_ros.evaluation.probe import Probe, probing
+from gridplan_ros.reports.plots import plan_figure, save
 from gridplan_ros.robot.messages import grid_of, pose_of
 from gridplan_ros.ros.qos import latched
 

@@ -12,14 +12,14 @@ import numpy as np
 from PIL import Image
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
+from gridplan_benchmarks.exact import ExactSearch
 from gridplan_ros import GridMap
 from gridplan_ros.bags.writer import BagWriter, build, header_at, pose_message, transform_message
-from gridplan_ros.evaluation.exact import ExactSearch
-from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.maps.cells import UNKNOWN_OCCUPANCY
 from gridplan_ros.maps.map_server import SAVED_UNKNOWN
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import poses_along
+from gridplan_ros.reports.oracle import Oracle
 from gridplan_training.guides.worlds import Site, office
 
 HERE = Path(__file__).parent

@@ -8,8 +8,8 @@ import sys
 
 import numpy as np
 
+from gridplan_benchmarks.exact import ExactSearch
 from gridplan_ros import GridMap, Planner
-from gridplan_ros.evaluation.exact import ExactSearch
 
 
 def random_wall(rng, side):

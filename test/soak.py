@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from gridplan_ros import GoalOccupied, GridMap, NoPath, Planner
-from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.parameters import Parameters
+from gridplan_ros.reports.oracle import Oracle
 from support import OFFICE
 
 rng = np.random.default_rng(0)

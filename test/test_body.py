@@ -6,8 +6,8 @@ from scipy import ndimage
 
 import gridplan_ros as gp
 from gridplan_ros import GridMap, Planner
-from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.maps.grid import CostGrid
+from gridplan_ros.reports.oracle import Oracle
 from support import densely, gap_to_box, room
 from support.vehicles import CART
 

@@ -8,12 +8,12 @@ import pytest
 
 import gridplan_ros as gp
 from gridplan_ros import GridMap, Planner
-from gridplan_ros.evaluation.metrics import measure
-from gridplan_ros.evaluation.oracle import Oracle
-from gridplan_ros.evaluation.workloads import random_queries
 from gridplan_ros.geometry import moved
 from gridplan_ros.guide.model import Guide, metadata
 from gridplan_ros.plan import joined
+from gridplan_ros.reports.metrics import measure
+from gridplan_ros.reports.oracle import Oracle
+from gridplan_ros.reports.sampling import random_queries
 from support import POINT_ROBOT, constant_guide, room
 
 WALL = (5, 0, 5.1, 4)

@@ -246,7 +246,7 @@ def test_bench_counts_each_kind_of_wrong_answer(capsys, monkeypatch, fault):
         plan = true_plan(*query)
         return replace(plan, poses=fault(plan.poses))
 
-    monkeypatch.setattr("gridplan_ros.commands.bench.warm_up", lambda *_: None)
+    monkeypatch.setattr("gridplan_benchmarks.command.warm_up", lambda *_: None)
     monkeypatch.setattr(Planner, "plan", faulty_plan)
     rows = json_of(capsys, "bench", OFFICE, "--queries", 3)["overall"]
     assert [row["wrong"] for row in rows[1:4]] == [3, 3, 3]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gridplan_ros import GridMap, Planner
-from gridplan_ros.evaluation.oracle import Oracle
+from gridplan_ros.reports.oracle import Oracle
 from support import least_costs
 
 WALLS = [

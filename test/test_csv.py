@@ -6,8 +6,8 @@ import pytest
 
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.cli import main
-from gridplan_ros.csv_files import read_queries, read_stations
 from gridplan_ros.errors import CsvError
+from gridplan_ros.reports.csv_files import read_queries, read_stations
 from support import OFFICE
 
 HEADER = "name,start_x,start_y,goal_x,goal_y,goal_yaw\n"

@@ -15,9 +15,9 @@ import yaml
 from PIL import Image
 
 from gridplan_ros import NoPath, Planner
-from gridplan_ros.csv_files import read_queries, read_stations
 from gridplan_ros.nav2.block import Block as PluginBlock
 from gridplan_ros.nav2.parameters_file import with_our_planner
+from gridplan_ros.reports.csv_files import read_queries, read_stations
 from support import OFFICE, ROOT, room
 from support.doc_blocks import all_blocks, blocks_in, commands_in
 from support.doc_commands import run
@@ -63,8 +63,8 @@ def scratch(tmp_path, monkeypatch):
     write_yard(tmp_path)
     monkeypatch.chdir(tmp_path)
     # `gridplan tune` ends with a comparison, whose size has no flag.
-    monkeypatch.setattr("gridplan_ros.evaluation.tuning.FRESH_QUERIES", 3)
-    monkeypatch.setattr("gridplan_ros.evaluation.vehicle_tuning.FRESH_QUERIES", 3)
+    monkeypatch.setattr("gridplan_benchmarks.tuning.FRESH_QUERIES", 3)
+    monkeypatch.setattr("gridplan_benchmarks.vehicle_tuning.FRESH_QUERIES", 3)
     return tmp_path
 
 

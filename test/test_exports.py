@@ -8,7 +8,7 @@ import pytest
 import gridplan_ros
 
 
-@pytest.mark.parametrize("name", ["gridplan_ros", "gridplan_ros.evaluation.replay"])
+@pytest.mark.parametrize("name", ["gridplan_ros", "gridplan_ros.replay"])
 def test_no_submodule_shadows_an_exported_name(name):
     package = import_module(name)
     submodules = {found.name for found in pkgutil.iter_modules(package.__path__)}

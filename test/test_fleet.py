@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import gridplan_ros as gp
 from gridplan_ros import GridMap, Planner
-from gridplan_ros.evaluation.oracle import Oracle
+from gridplan_ros.reports.oracle import Oracle
 from support import OFFICE, random_cells, room
 from support.vehicles import TUGGER
 

@@ -6,16 +6,16 @@ from functools import cache
 import numpy as np
 import pytest
 
-from gridplan_ros import GridMap, Planner
-from gridplan_ros.costmap.regions import block_at, region_at
-from gridplan_ros.evaluation.guide_scores import (
+from gridplan_benchmarks.guide_scores import (
     GuideScore,
     Site,
     Trial,
     gain_at_equal_cost,
     over_sites,
 )
-from gridplan_ros.evaluation.workloads import LONG, free_sites, site_queries
+from gridplan_benchmarks.workloads import free_sites, site_queries
+from gridplan_ros import GridMap, Planner
+from gridplan_ros.costmap.regions import block_at, region_at
 from gridplan_ros.frontier import octile
 from gridplan_ros.guide.cost_to_go import TileCostToGo
 from gridplan_ros.guide.features import patch_of
@@ -24,6 +24,7 @@ from gridplan_ros.guide.heuristic import estimate
 from gridplan_ros.guide.model import Guide
 from gridplan_ros.guide.wavefront import wavefront
 from gridplan_ros.limits import NO_LIMIT
+from gridplan_ros.reports.sampling import LONG
 from gridplan_ros.search.exact_cost_to_go import ExactCostToGo
 from gridplan_training.guides.drills import drill_on, needs_a_guide
 from gridplan_training.guides.hand_set import write_formula, write_zeros

@@ -11,8 +11,8 @@ from PIL import Image
 from scipy import ndimage
 
 from gridplan_ros import GridMap, MapError
-from gridplan_ros.evaluation.gallery import thumbnail
 from gridplan_ros.maps import moving_ai
+from gridplan_ros.reports.gallery import thumbnail
 from support import SHARED_MAPS
 
 YAML = """image: m.png

@@ -6,7 +6,7 @@ from PIL import Image
 
 import gridplan_ros as gp
 from gridplan_ros import GridMap, Planner
-from gridplan_ros.evaluation.oracle import Oracle
+from gridplan_ros.reports.oracle import Oracle
 from support import densely, gap_to_box, room
 
 ZONE = (4, 0, 6, 3)

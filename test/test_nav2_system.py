@@ -24,14 +24,14 @@ from nav2_msgs.msg import CostmapFilterInfo
 from nav_msgs.msg import Path
 from PIL import Image
 
+from gridplan_benchmarks.nav2.robot import Disc, Robot
+from gridplan_benchmarks.nav2.stack import running_stack, section, stock_parameters
+from gridplan_benchmarks.nav2.vehicles import suit_the_vehicle
 from gridplan_ros.errors import GridplanError
-from gridplan_ros.evaluation.nav2.robot import Disc, Robot
-from gridplan_ros.evaluation.nav2.stack import running_stack, section, stock_parameters
-from gridplan_ros.evaluation.nav2.vehicles import suit_the_vehicle
-from gridplan_ros.evaluation.sweep import SweepOracle
 from gridplan_ros.nav2.launch_arguments import ARGUMENTS
 from gridplan_ros.nav2.parameters_file import PLUGIN
 from gridplan_ros.parameters import Parameters
+from gridplan_ros.reports.sweep import SweepOracle
 from gridplan_ros.ros.qos import latched
 from support import OFFICE, room
 from support.nav2 import (

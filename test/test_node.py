@@ -23,10 +23,10 @@ from visualization_msgs.msg import Marker, MarkerArray
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.bags.types import STORE
 from gridplan_ros.compiling import warm_up
-from gridplan_ros.evaluation.replay import ReplayOptions, replay
-from gridplan_ros.evaluation.sweep import SweepOracle
 from gridplan_ros.geometry import moved
 from gridplan_ros.parameters import Parameters
+from gridplan_ros.replay import ReplayOptions, replay
+from gridplan_ros.reports.sweep import SweepOracle
 from gridplan_ros.robot.messages import grid_of, pose_of, seconds
 from gridplan_ros.robot.parameters import FrameParameters
 from gridplan_ros.ros.fitted_rviz import fit

@@ -10,12 +10,12 @@ from PIL import Image
 
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.cli import main
-from gridplan_ros.csv_files import NamedQuery
-from gridplan_ros.evaluation import gallery
-from gridplan_ros.evaluation.batch import plan_batch
-from gridplan_ros.evaluation.page import write_page
-from gridplan_ros.evaluation.replay import ReplayOptions, replay
 from gridplan_ros.guide.model import SHIPPED
+from gridplan_ros.replay import ReplayOptions, replay
+from gridplan_ros.reports import gallery
+from gridplan_ros.reports.batch import plan_batch
+from gridplan_ros.reports.csv_files import NamedQuery
+from gridplan_ros.reports.page import write_page
 from support import OFFICE, room
 from support.bags import drive, write
 from support.browser import chromium, opened

@@ -13,8 +13,8 @@ from gridplan_ros.bags.types import GRID, PATH, STORE
 from gridplan_ros.bags.writer import BagWriter, build, header_at, pose_message
 from gridplan_ros.cli import main
 from gridplan_ros.errors import BagError
-from gridplan_ros.evaluation.records import as_row
-from gridplan_ros.evaluation.replay import ReplayOptions, replay
+from gridplan_ros.replay import ReplayOptions, replay
+from gridplan_ros.reports.records import as_row
 from gridplan_ros.robot.cdr import with_poses, without_cells, without_poses
 from support import OFFICE, ROOT, room
 from support.bags import BEGIN, FORMATS, Tape, drive, write

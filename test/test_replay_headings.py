@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from gridplan_ros.bags.writer import BagWriter, build, header_at, pose_message, transform_message
-from gridplan_ros.evaluation.replay import ReplayOptions, replay
-from gridplan_ros.evaluation.sweep import SweepOracle
 from gridplan_ros.parameters import Parameters
+from gridplan_ros.replay import ReplayOptions, replay
+from gridplan_ros.reports.sweep import SweepOracle
 from support import room
 from support.bags import BEGIN, SECOND, Tape, teleoperated, write
 from support.vehicles import CAR, CART, TUGGER

@@ -9,7 +9,7 @@ from gridplan_ros.bags.track import Track
 from gridplan_ros.bags.writer import BagWriter
 from gridplan_ros.cli import main
 from gridplan_ros.errors import BagError
-from gridplan_ros.evaluation.replay import ReplayOptions, replay
+from gridplan_ros.replay import ReplayOptions, replay
 from support import OFFICE, room
 from support.bags import BEGIN, SECOND, Tape, drive, teleoperated, write
 

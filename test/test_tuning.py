@@ -7,15 +7,15 @@ import pytest
 import torch
 from PIL import Image
 
+from gridplan_benchmarks.guide_scores import Site
+from gridplan_benchmarks.tuning import compare
+from gridplan_benchmarks.workloads import free_sites
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.cli import main
 from gridplan_ros.costmap.regions import region_at
-from gridplan_ros.evaluation.guide_scores import Site
-from gridplan_ros.evaluation.oracle import Oracle
-from gridplan_ros.evaluation.tuning import compare
-from gridplan_ros.evaluation.workloads import free_sites
 from gridplan_ros.guide.formula import Formula
 from gridplan_ros.guide.model import SHIPPED, Guide
+from gridplan_ros.reports.oracle import Oracle
 from gridplan_ros.search.workspace import workspace_for
 from gridplan_training.guides import tune
 from gridplan_training.guides.any_angle import best_routes

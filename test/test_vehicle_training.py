@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from gridplan_benchmarks.guide_scores import Site
+from gridplan_benchmarks.vehicle_scores import VehicleGuideScore, gains
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.cli import main
 from gridplan_ros.errors import MapError
-from gridplan_ros.evaluation.guide_scores import Site
-from gridplan_ros.evaluation.vehicle_scores import VehicleGuideScore, gains
 from gridplan_ros.guide.model import FOR_VEHICLES
 from gridplan_ros.lattice.learned import rater_named
 from support.vehicles import CAR, CART, TUGGER, assert_drivable
@@ -111,7 +111,7 @@ def test_tuning_starts_from_the_shipped_network():
 
 
 def test_tune_takes_a_shape_and_reports_against_the_formula(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("gridplan_ros.evaluation.vehicle_tuning.FRESH_QUERIES", 25)
+    monkeypatch.setattr("gridplan_benchmarks.vehicle_tuning.FRESH_QUERIES", 25)
     pixels = np.where(yard(130).occupancy[::-1], 0, 254).astype(np.uint8)
     Image.fromarray(pixels).save(tmp_path / "yard.png")
     (tmp_path / "yard.yaml").write_text(YARD_YAML)

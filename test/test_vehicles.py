@@ -23,7 +23,6 @@ from gridplan_ros import (
     StartOccupied,
 )
 from gridplan_ros.cli import main
-from gridplan_ros.evaluation.sweep import SweepOracle
 from gridplan_ros.lattice.astar import search
 from gridplan_ros.lattice.attempts import NO_STATES, Attempts
 from gridplan_ros.lattice.lattice import LatticeMap
@@ -31,6 +30,7 @@ from gridplan_ros.lattice.states import EXPANDED
 from gridplan_ros.limits import POLL_EVERY
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import joined
+from gridplan_ros.reports.sweep import SweepOracle
 from gridplan_ros.trip import Trip
 from support import OFFICE, ROOT, room
 from support.clock import AMPLE, run_out

@@ -16,11 +16,11 @@ import psutil
 import pytest
 
 from gridplan_ros import Planner
-from gridplan_ros.evaluation.sweep import SweepOracle
 from gridplan_ros.maps.grid import CostGrid
 from gridplan_ros.nav2.block import DEFAULTS, FROM_THE_COSTMAP, NOT_UNDER_NAV2
 from gridplan_ros.nav2.wire import MEMORY_DESCRIPTOR, SOCKET_DESCRIPTOR, Failure
 from gridplan_ros.parameters import Parameters
+from gridplan_ros.reports.sweep import SweepOracle
 from support import ROOT, constant_guide
 from support.processes import ends
 from support.smac_blocks import MIXED, OF_HYBRID

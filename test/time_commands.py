@@ -14,9 +14,9 @@ def write_bag(map_file, folder):
     """The map and GOALS recorded plans across it. Prints the last one's ends as flags."""
     import numpy as np
 
+    from gridplan_benchmarks.workloads import site_queries
     from gridplan_ros import GridMap, Planner
     from gridplan_ros.bags.writer import BagWriter
-    from gridplan_ros.evaluation.workloads import site_queries
     from support.bags import BEGIN, SECOND, Tape, write
 
     planner = Planner(GridMap.load(map_file), guide="none")

@@ -6,13 +6,13 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gridplan_ros.evaluation.guide_names import MAP_FOLDER
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.parameters import Checked, Parameters
+from gridplan_ros.reports.guide_names import MAP_FOLDER
 
 if TYPE_CHECKING:
-    from gridplan_ros.evaluation.report import Report
+    from gridplan_ros.reports.report import Report
 
 
 def given(arguments: Namespace, kind: type[Checked] = Parameters) -> dict[str, Any]:
@@ -54,7 +54,7 @@ def deliver(report: "Report", arguments: Namespace) -> None:
     if arguments.csv:
         report.write_csv(arguments.csv)
     if arguments.html:
-        from gridplan_ros.evaluation.page import write_page
+        from gridplan_ros.reports.page import write_page
 
         write_page(report, arguments.html)
     print(report.as_json() if arguments.json else report.as_text())

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from gridplan_ros.commands.common import deliver, given, parameter_files, tell
 from gridplan_ros.compiling import warm_up
-from gridplan_ros.csv_files import NamedQuery, read_queries
 from gridplan_ros.errors import Explanation, NoPath, PlanningError
 from gridplan_ros.files import check_outputs
 from gridplan_ros.maps.grid import GridMap
@@ -20,6 +19,7 @@ from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.plan import NO_POSES, OVERHANGS, Plan, Stats, joined
 from gridplan_ros.planner import Planner, validate
+from gridplan_ros.reports.csv_files import NamedQuery, read_queries
 
 
 def run(arguments: Namespace) -> None:
@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _plan_queries(planner: Planner, queries: list[NamedQuery], arguments: Namespace) -> None:
-    from gridplan_ros.evaluation.batch import plan_batch
+    from gridplan_ros.reports.batch import plan_batch
 
     title = f"{arguments.queries.name} on {arguments.map.name}"
     report = plan_batch(planner, queries, title, draw=bool(arguments.html))
@@ -102,8 +102,8 @@ def _plot(
     marks: Mapping[str, Sequence[float] | None],
     arguments: Namespace,
 ) -> None:
-    from gridplan_ros.evaluation.plots import plan_figure, save
     from gridplan_ros.outlines import outline
+    from gridplan_ros.reports.plots import plan_figure, save
 
     ends = [("start", arguments.start), *(("goal", goal) for goal in arguments.goals)]
     places = [

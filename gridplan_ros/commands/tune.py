@@ -3,13 +3,13 @@
 from argparse import Namespace
 from pathlib import Path
 
+from gridplan_benchmarks.guide_scores import Site
+from gridplan_benchmarks.tuning import compare
+from gridplan_benchmarks.vehicle_tuning import compared
 from gridplan_ros.bags.events import first_map
 from gridplan_ros.bags.reader import is_bag, storage_files
 from gridplan_ros.commands.common import given, parameter_files, tell
 from gridplan_ros.compiling import warm_up
-from gridplan_ros.evaluation.guide_scores import Site
-from gridplan_ros.evaluation.tuning import compare
-from gridplan_ros.evaluation.vehicle_tuning import compared
 from gridplan_ros.files import check_outputs
 from gridplan_ros.guide.model import FOR_VEHICLES, SHIPPED
 from gridplan_ros.maps.grid import GridMap

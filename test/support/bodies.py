@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from gridplan_ros import GridMap
-from gridplan_ros.evaluation.sweep import SweepOracle
+from gridplan_ros.reports.sweep import SweepOracle
 
 BORDER = 30  # cells laid round the map, so that its edge can be a thing like any other
 

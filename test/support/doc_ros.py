@@ -13,7 +13,7 @@ pytest.importorskip("nav2_common", reason="its ros2 commands need a sourced ROS 
 
 from ament_index_python.packages import get_package_share_directory
 
-from gridplan_ros.evaluation.nav2.stack import running_stack, stock_parameters
+from gridplan_benchmarks.nav2.stack import running_stack, stock_parameters
 from support.nav2 import built_environment
 
 # A launch never ends. With no robot, these lines of its log are as far as it gets.

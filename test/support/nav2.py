@@ -18,8 +18,8 @@ from nav2_msgs.srv import ClearEntireCostmap
 from rcl_interfaces.srv import GetParameters, SetParameters, SetParametersAtomically
 from rclpy.parameter import Parameter
 
-from gridplan_ros.evaluation.nav2.robot import Robot
-from gridplan_ros.evaluation.nav2.stack import running_stack, section, stock_parameters
+from gridplan_benchmarks.nav2.robot import Robot
+from gridplan_benchmarks.nav2.stack import running_stack, section, stock_parameters
 from support import ROOT
 from support.processes import ends
 

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import ndimage
 
 from gridplan_ros import GridMap, Planner, PlanningError, Trip
-from gridplan_ros.evaluation.oracle import Oracle
 from gridplan_ros.parameters import Parameters
+from gridplan_ros.reports.oracle import Oracle
 from support import densely, least_costs, length_of
 
 ARRIVAL = 0.25  # metres, the default

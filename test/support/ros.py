@@ -14,7 +14,7 @@ from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
-from gridplan_ros.evaluation.probe import Probe, probing
+from gridplan_benchmarks.probe import Probe, probing
 from gridplan_ros.robot.cdr import without_poses
 from gridplan_ros.robot.messages import pose_of
 from gridplan_ros.ros.outgoing import grid_message, pose_message

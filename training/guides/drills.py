@@ -7,9 +7,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from tqdm import trange
 
+from gridplan_benchmarks.workloads import free_sites
 from gridplan_ros.costmap.regions import Regions
 from gridplan_ros.costmap.search_map import SearchMap
-from gridplan_ros.evaluation.workloads import free_sites
 from gridplan_ros.geometry import Point
 from gridplan_ros.guide.features import TileFeatures
 from gridplan_ros.guide.patches import PatchGraph, patch_graph

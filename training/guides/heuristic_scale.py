@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gridplan_ros.evaluation.guide_scores import Site, Trial
-from gridplan_ros.evaluation.workloads import LONG, site_queries
+from gridplan_benchmarks.guide_scores import Site, Trial
+from gridplan_benchmarks.workloads import site_queries
+from gridplan_ros.reports.sampling import LONG
 
 SCALES = (1.04, 1.08, 1.12, 1.16, 1.2, 1.24)
 WORST_COST_RATIO = 1.08  # a path's cost divided by the unguided one's

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from gridplan_benchmarks.workloads import free_sites
 from gridplan_ros.costmap.live_map import LiveMap
 from gridplan_ros.costmap.regions import BLOCK, Regions, centre_of
 from gridplan_ros.costmap.search_map import SearchMap
-from gridplan_ros.evaluation.workloads import free_sites
 from gridplan_ros.frontier import octile
 from gridplan_ros.geometry import Point
 from gridplan_ros.guide.features import (
@@ -36,7 +36,8 @@ def random_places(search_map: SearchMap, rng: Generator) -> list[Point]:
     """GOALS free points in the largest component, or none if that is too small to need a guide."""
     if np.bincount(search_map.regions.component, minlength=1).max() < FEWEST_REGIONS:
         return []
-    return free_sites(search_map.regions, rng, 10 * GOALS)[:GOALS]
+    sites: list[Point] = free_sites(search_map.regions, rng, 10 * GOALS)
+    return sites[:GOALS]
 
 
 @kernel

@@ -13,18 +13,18 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 from tabulate import tabulate
 
-from gridplan_ros.evaluation.guide_scores import (
+from gridplan_benchmarks.guide_scores import (
     GuideScore,
     Site,
     Trial,
     gain_at_equal_cost,
     over_sites,
 )
-from gridplan_ros.evaluation.records import as_row
-from gridplan_ros.evaluation.workloads import load_workload, map_files
+from gridplan_benchmarks.workloads import load_workload, map_files
 from gridplan_ros.guide.model import SHIPPED, TILE_SIZES, Guide
 from gridplan_ros.guide.tile import WORST_DETOUR
 from gridplan_ros.parameters import Parameters
+from gridplan_ros.reports.records import as_row
 
 from .drills import needs_a_guide
 from .hand_set import write_formula, write_zeros

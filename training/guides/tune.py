@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
+from gridplan_benchmarks.guide_scores import Site
 from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.errors import MapError
-from gridplan_ros.evaluation.guide_scores import Site
 from gridplan_ros.search.cell_path import LOCAL_REGIONS
 
 from .drills import Drill, drill_on, needs_a_guide
@@ -59,7 +59,7 @@ def shipped_guide() -> StepGuide:
 
 
 def _search_map(site: Site) -> SearchMap:
-    search_map = site.planner(guide="none").search_map
+    search_map: SearchMap = site.planner(guide="none").search_map
     if not needs_a_guide(search_map):
         raise MapError(
             f"{site.name}: the robot has so little room that no guide can help; the planner asks"

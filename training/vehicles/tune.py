@@ -13,8 +13,8 @@ import torch
 from numpy.random import Generator
 from tqdm import tqdm
 
+from gridplan_benchmarks.guide_scores import Site
 from gridplan_ros.errors import MapError
-from gridplan_ros.evaluation.guide_scores import Site
 
 from ..datasets import Samples, Split, stacked
 from ..loop import Run

@@ -1,0 +1,1 @@
+"""What `gridplan bench`, `gridplan tune` and `nav2_bench` measure with."""

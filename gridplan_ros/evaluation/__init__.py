@@ -1,1 +1,0 @@
-"""Benchmarks, bag replay, and the metrics, plots and reports that they share."""

@@ -1,0 +1,1 @@
+"""Judging paths, and showing the results as tables, plots and pages."""
