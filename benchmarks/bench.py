@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.plan import Plan
+from gridplan_ros.paths.plan import Plan
 from gridplan_ros.planner import Planner
 from gridplan_ros.reports.gallery import Drawing, Gallery, Trace, data_uri
 from gridplan_ros.reports.loop import Timed, time_queries, timed

@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from gridplan_ros.base.outputs import check_outputs
 from gridplan_ros.commands.common import deliver, given, guides, parameter_files, tell
-from gridplan_ros.compiling import warm_up
+from gridplan_ros.compiling.warm_up import warm_up
 from gridplan_ros.errors import GridplanError
-from gridplan_ros.files import check_outputs
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.planner import validate
 from gridplan_ros.reports.guide_names import MAP_FOLDER

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.frontier import STEPS, octile, pop, push, step_length
+from gridplan_ros.base.jit import kernel
 from gridplan_ros.errors import NoPath
-from gridplan_ros.frontier import STEPS, octile, pop, push, step_length
-from gridplan_ros.jit import kernel
 
 Cell = tuple[int, int]  # column, row
 _NODE = np.dtype([("g", float), ("half_weight", float), ("stamp", np.int32), ("came_by", np.int32)])

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from gridplan_ros.errors import PlanningError
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.plan import Plan
+from gridplan_ros.paths.plan import Plan
 from gridplan_ros.planner import Planner
 from gridplan_ros.reports.loop import time_queries
 from gridplan_ros.reports.records import geometric_mean

@@ -10,8 +10,8 @@ from std_srvs.srv import Trigger
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.reports.loop import timed
-from gridplan_ros.robot.cdr import without_poses
 from gridplan_ros.ros.qos import latched
+from gridplan_ros.world.cdr import without_poses
 
 from .probe import Probe, probing
 

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.jit import kernel
 from gridplan_ros.errors import PlanningError
-from gridplan_ros.jit import kernel
 from gridplan_ros.maps.cells import OCCUPIED, UNKNOWN_OCCUPANCY
 from gridplan_ros.maps.grid import GridMap
+from gridplan_ros.paths.progress import rest_of
 from gridplan_ros.planner import Planner
-from gridplan_ros.progress import rest_of
 from gridplan_ros.reports.loop import describe, with_progress
 from gridplan_ros.reports.records import over
 from gridplan_ros.reports.report import Report

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.errors import MapError
-from gridplan_ros.plan import Plan
+from gridplan_ros.paths.plan import Plan
 from gridplan_ros.planner import Planner
 from gridplan_ros.reports.loop import timed, with_progress
 from gridplan_ros.reports.oracle import Oracle

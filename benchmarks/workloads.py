@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.geometry import Point
 from gridplan_ros.costmap.regions import Regions, region_at
 from gridplan_ros.errors import MapError
-from gridplan_ros.geometry import Point
 from gridplan_ros.maps import moving_ai
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of

@@ -9,8 +9,8 @@ from nav_msgs import msg
 from gridplan_benchmarks.probe import Probe, probing
 from gridplan_ros import GridMap
 from gridplan_ros.reports.plots import plan_figure, save
-from gridplan_ros.robot.messages import grid_of, pose_of
 from gridplan_ros.ros.qos import latched
+from gridplan_ros.world.messages import grid_of, pose_of
 
 START = (-13.0, -8.0, 0.0)
 GOAL = (13.0, 8.0, 1.57)

@@ -18,7 +18,7 @@ from gridplan_ros.bags.writer import BagWriter, build, header_at, pose_message, 
 from gridplan_ros.maps.cells import UNKNOWN_OCCUPANCY
 from gridplan_ros.maps.map_server import SAVED_UNKNOWN
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.plan import poses_along
+from gridplan_ros.paths.plan import poses_along
 from gridplan_ros.reports.oracle import Oracle
 from gridplan_training.guides.worlds import Site, office
 

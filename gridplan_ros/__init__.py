@@ -20,10 +20,10 @@ from gridplan_ros.errors import (
 )
 
 if TYPE_CHECKING:
-    from gridplan_ros.compiling import warm_up
-    from gridplan_ros.limits import CancelFlag
+    from gridplan_ros.base.limits import CancelFlag
+    from gridplan_ros.compiling.warm_up import warm_up
     from gridplan_ros.maps.grid import GridMap
-    from gridplan_ros.plan import Plan
+    from gridplan_ros.paths.plan import Plan
     from gridplan_ros.planner import Planner
     from gridplan_ros.trip import Trip
 
@@ -53,12 +53,12 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Imported on first use, so that `gridplan --help` loads neither numpy nor numba.
 _LAZY = {
-    "CancelFlag": "limits",
+    "CancelFlag": "base.limits",
     "Trip": "trip",
     "GridMap": "maps.grid",
-    "Plan": "plan",
+    "Plan": "paths.plan",
     "Planner": "planner",
-    "warm_up": "compiling",
+    "warm_up": "compiling.warm_up",
 }
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gridplan_ros.errors import MapError, ParameterError
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.plan import NO_POSES, Plan
+from gridplan_ros.paths.plan import NO_POSES, Plan
 
 Item = TypeVar("Item")
 

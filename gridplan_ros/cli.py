@@ -13,10 +13,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
+from gridplan_ros.base.signals import Stopped, stoppable
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.parameters import Checked, Parameters
-from gridplan_ros.robot.parameters import FrameParameters
-from gridplan_ros.signals import Stopped, stoppable
+from gridplan_ros.world.parameters import FrameParameters
 
 TRAINING_MODULES = ("torch", "onnx", "huggingface_hub", "safetensors")
 WRONG_USAGE = 2

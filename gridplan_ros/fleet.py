@@ -10,18 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from gridplan_ros.collision.round_robot import Disc
-from gridplan_ros.collision.segments import running_cost
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.base.limits import Stopwatch
 from gridplan_ros.costmap.search_map import SearchMap
+from gridplan_ros.costmap.segments import running_cost
 from gridplan_ros.errors import GoalOccupied, NoPath, StartOccupied
-from gridplan_ros.geometry import Point
-from gridplan_ros.limits import Stopwatch
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.plan import Plan
-from gridplan_ros.query import End, Query, place_goal, place_start
+from gridplan_ros.paths.plan import Plan
+from gridplan_ros.paths.query import End, Query, place_goal, place_start
+from gridplan_ros.robots.round_robot import Disc
 from gridplan_ros.search.free_ends import FreeEnds, free_ends
-from gridplan_ros.search.one_to_many import costs_from
-from gridplan_ros.search.workspace import WorkspacePool
+from gridplan_ros.search.grid.one_to_many import costs_from
+from gridplan_ros.search.grid.workspace import WorkspacePool
 
 Place = Sequence[float]  # (x, y) or (x, y, yaw)
 PairCosts = dict[tuple[Point | None, Point | None], float]

@@ -6,8 +6,8 @@ import os
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from gridplan_ros.base.footprint import corners_of, footprint_text, inscribed_radius
 from gridplan_ros.errors import ParameterError
-from gridplan_ros.footprint import corners_of, footprint_text, inscribed_radius
 
 # For a Nav2 costmap. Like Nav2's planners, these cross unknown space but prefer a known way.
 ON_A_COSTMAP: dict[str, Any] = {
@@ -18,9 +18,6 @@ ON_A_COSTMAP: dict[str, Any] = {
 }
 
 DEFAULT_SPACING = 0.05  # metres
-
-WITHOUT_NETWORK = ("none", "formula", "exact")  # guides
-FOR_ROUND_ROBOTS = ("exact", "attention_unet", "pix2pix")
 
 
 def parameter(default: Any, doc: str, limits: tuple[float, float] | None = None) -> Any:
@@ -117,20 +114,6 @@ class Parameters(Checked):
         return bool(self.footprint or self.minimum_turning_radius)
 
     @property
-    def guide_used(self) -> str:
-        """The guide that runs. A vehicle that is given a round robot's gets the formula."""
-        name = self.guide.lower()
-        if self.is_vehicle and name in FOR_ROUND_ROBOTS:
-            return "formula"
-        if name in WITHOUT_NETWORK:
-            return name
-        if not self.is_vehicle:
-            return self.guide
-        from gridplan_ros.guide.model import is_for_round_robots  # only the file can tell
-
-        return "formula" if is_for_round_robots(self.guide) else self.guide
-
-    @property
     def inscribed_radius(self) -> float:
         """The metres about the robot's origin that its body covers at every heading."""
         return inscribed_radius(corners_of(self.footprint)) if self.footprint else self.robot_radius
@@ -147,3 +130,15 @@ class Parameters(Checked):
         super().__post_init__()
         if 0 < self.pose_spacing < 0.001:
             raise ParameterError(f"pose_spacing must be 0 or from 0.001, not {self.pose_spacing}")
+
+
+@dataclass(frozen=True)
+class TripParameters(Checked):
+    """When a `Trip`, and so the topic node, is done with a goal."""
+
+    arrival_radius: float = parameter(
+        0.25, "Metres. A goal is reached once the robot is this near its path's end.", (0, 100)
+    )
+    arrival_angle: float = parameter(
+        0.25, "Radians. A vehicle must also face the goal's way as nearly as this.", (0, 4)
+    )

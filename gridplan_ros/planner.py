@@ -10,26 +10,27 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gridplan_ros.arguments import Keywords, check_grid, check_keywords, check_type, listed, path_of
-from gridplan_ros.collision.body import Body
-from gridplan_ros.collision.round_robot import Disc
-from gridplan_ros.collision.segments import running_cost
+from gridplan_ros.base.limits import CancelFlag, Stopwatch
 from gridplan_ros.costmap.keepout import placed_mask
 from gridplan_ros.costmap.live_map import LiveMap
 from gridplan_ros.costmap.regions import BLOCK
 from gridplan_ros.costmap.rules import cost_rules
 from gridplan_ros.costmap.search_map import SearchMap
+from gridplan_ros.costmap.segments import running_cost
 from gridplan_ros.errors import GoalOccupied, GoalOutsideMap, NoPath, ParameterError, PlanningError
+from gridplan_ros.guide.choice import WITHOUT_NETWORK, guide_used
 from gridplan_ros.guide.cost_to_go import CostToGo, TileCostToGo
 from gridplan_ros.guide.formula import Formula
-from gridplan_ros.limits import CancelFlag, Stopwatch
 from gridplan_ros.maps.grid import CostGrid, GridMap
-from gridplan_ros.parameters import WITHOUT_NETWORK, Parameters
-from gridplan_ros.plan import Plan, Stats
-from gridplan_ros.progress import length_of
-from gridplan_ros.query import place_query
-from gridplan_ros.search.disc_search import DiscSearch
-from gridplan_ros.search.exact_cost_to_go import ExactCostToGo
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.paths.plan import Plan, Stats
+from gridplan_ros.paths.progress import length_of
+from gridplan_ros.paths.query import place_query
+from gridplan_ros.robots.body import Body
+from gridplan_ros.robots.round_robot import Disc
 from gridplan_ros.search.free_ends import free_ends
+from gridplan_ros.search.grid.disc_search import DiscSearch
+from gridplan_ros.search.grid.exact_cost_to_go import ExactCostToGo
 from gridplan_ros.search.partial import stepping_stone
 from gridplan_ros.search.path_search import FoundPath, PathSearch, Request
 
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from gridplan_ros.fleet import CostMatrix
-    from gridplan_ros.lattice.rater import MoveRater
+    from gridplan_ros.search.lattice.rater import MoveRater
 
 
 class Planner:
@@ -244,7 +245,7 @@ def _robot(
 ) -> tuple[Body, PathSearch]:
     if not parameters.is_vehicle:
         return Disc(parameters), DiscSearch(parameters, cost_to_go)
-    from gridplan_ros.lattice.search import LatticeSearch  # round robots do not pay for this
+    from gridplan_ros.search.lattice.search import LatticeSearch  # round robots do not pay for this
 
     search = LatticeSearch(parameters, cost_to_go, _rater(parameters))
     if isinstance(earlier, LatticeSearch):
@@ -310,8 +311,8 @@ def _cost_to_go(parameters: Parameters) -> CostToGo | None:
 
 
 def _rater(parameters: Parameters) -> "MoveRater | None":
-    if not parameters.is_vehicle or parameters.guide_used in WITHOUT_NETWORK:
+    if not parameters.is_vehicle or guide_used(parameters) in WITHOUT_NETWORK:
         return None
-    from gridplan_ros.lattice.learned import rater_named
+    from gridplan_ros.search.lattice.learned import rater_named
 
     return rater_named(parameters.guide)

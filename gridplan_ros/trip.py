@@ -6,17 +6,16 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from gridplan_ros.arguments import check_type, listed
-from gridplan_ros.collision.segments import AT_SOLID, walk
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.base.limits import CancelFlag
+from gridplan_ros.costmap.segments import AT_SOLID, walk
 from gridplan_ros.errors import PlanningError
-from gridplan_ros.geometry import Point
-from gridplan_ros.limits import CancelFlag
-from gridplan_ros.parameters import Parameters
-from gridplan_ros.plan import Plan
+from gridplan_ros.parameters import Parameters, TripParameters
+from gridplan_ros.paths.plan import Plan
+from gridplan_ros.paths.progress import AS_NEAR, heading_error, locate, rest_of
+from gridplan_ros.paths.query import numbers_in
 from gridplan_ros.planner import Planner
-from gridplan_ros.progress import AS_NEAR, heading_error, locate, rest_of
-from gridplan_ros.query import numbers_in
-from gridplan_ros.robot.parameters import TripParameters
-from gridplan_ros.search.rejoin import SAME_GOAL
+from gridplan_ros.search.grid.rejoin import SAME_GOAL
 
 KEPT_LEGS = 256
 STRAYED = 0.5  # metres from its path at which a robot gets a new one

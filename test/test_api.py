@@ -14,8 +14,9 @@ import pytest
 import gridplan_ros as gp
 from gridplan_ros import GridMap, Planner, Trip
 from gridplan_ros.arguments import Keywords
-from gridplan_ros.lattice.lattice import Lattice
+from gridplan_ros.guide.choice import guide_used
 from gridplan_ros.parameters import Parameters
+from gridplan_ros.search.lattice.lattice import Lattice
 from support import ROOT, STORED, room
 from support.vehicles import CAR, TUGGER, assert_drivable, box
 
@@ -168,4 +169,4 @@ def test_a_change_redoes_only_what_it_touches(monkeypatch):
     ],
 )
 def test_the_guide_that_a_vehicle_uses_is_named(guide, used):
-    assert Parameters(guide=guide, **CAR).guide_used == used
+    assert guide_used(Parameters(guide=guide, **CAR)) == used

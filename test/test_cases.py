@@ -8,9 +8,9 @@ import pytest
 
 import gridplan_ros as gp
 from gridplan_ros import GridMap, Planner
-from gridplan_ros.geometry import moved
+from gridplan_ros.base.geometry import moved
 from gridplan_ros.guide.model import Guide, metadata
-from gridplan_ros.plan import joined
+from gridplan_ros.paths.plan import joined
 from gridplan_ros.reports.metrics import measure
 from gridplan_ros.reports.oracle import Oracle
 from gridplan_ros.reports.sampling import random_queries

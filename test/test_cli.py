@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from gridplan_ros import GridMap, NoPath, Planner
+from gridplan_ros.base.kernel_cache import WRITTEN_FOLDER
 from gridplan_ros.cli import main
-from gridplan_ros.kernel_cache import WRITTEN_FOLDER
-from gridplan_ros.parameters import Parameters
-from gridplan_ros.robot.parameters import FrameParameters, TripParameters
+from gridplan_ros.parameters import Parameters, TripParameters
+from gridplan_ros.world.parameters import FrameParameters
 from support import OFFICE, ROOT, SHARED_MAPS, constant_guide, length_of
 
 PLAN = ["plan", str(OFFICE), "--start", "-1.3e1", "-8", "--goal", "13", "8", "1"]
@@ -134,7 +134,7 @@ def test_no_kernel_is_left_to_compile_after_the_warm_up():
     code = f"""
 import numpy as np
 from gridplan_ros import GridMap, Planner, PlanningError
-from gridplan_ros.compiling import warm_up
+from gridplan_ros.compiling.warm_up import warm_up
 import gridplan_ros.planner, numba, sys
 warm_up(print)
 kernels = [k for name, m in list(sys.modules.items()) if name.startswith("gridplan_ros")
@@ -182,8 +182,8 @@ def test_a_signal_inside_a_kernel_is_a_clean_stop():
     done = python(f"""
 import os, signal, threading, numpy as np
 from gridplan_ros import GridMap, Planner
-from gridplan_ros.compiling import warm_up
-from gridplan_ros.signals import Stopped, stoppable
+from gridplan_ros.compiling.warm_up import warm_up
+from gridplan_ros.base.signals import Stopped, stoppable
 warm_up(str)
 grid, stops = GridMap.load({str(OFFICE)!r}), 0
 for delay in np.random.default_rng(0).uniform(0, 0.003, 300):

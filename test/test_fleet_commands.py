@@ -11,9 +11,9 @@ from PIL import Image
 from gridplan_benchmarks import unseen
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.cli import main
-from gridplan_ros.outlines import outline_poses
 from gridplan_ros.reports import plots
 from gridplan_ros.reports.metrics import is_drivable
+from gridplan_ros.robots.outlines import outline_poses
 from support import OFFICE, room
 from support.bags import drive, write
 

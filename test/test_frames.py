@@ -11,9 +11,9 @@ from scipy.spatial.transform import Rotation
 
 from gridplan_ros.bags.writer import build, header_at, pose_message, transform_message
 from gridplan_ros.errors import MapError, TransformError
-from gridplan_ros.robot.map_stream import MapStream
-from gridplan_ros.robot.transforms import Transforms
-from gridplan_ros.robot.world_state import WorldState
+from gridplan_ros.world.map_stream import MapStream
+from gridplan_ros.world.transforms import Transforms
+from gridplan_ros.world.world_state import WorldState
 
 
 @given(st.integers(0, 2**32).map(np.random.default_rng))

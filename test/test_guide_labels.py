@@ -9,7 +9,7 @@ import pytest
 
 from gridplan_ros.cli import main
 from gridplan_ros.guide.model import FOR_VEHICLES, SHIPPED
-from gridplan_ros.lattice.learned import LearnedRater
+from gridplan_ros.search.lattice.learned import LearnedRater
 from support import OFFICE, constant_guide
 from support.bags import drive, write
 from support.vehicles import CAR

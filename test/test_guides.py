@@ -15,17 +15,17 @@ from gridplan_benchmarks.guide_scores import (
 )
 from gridplan_benchmarks.workloads import free_sites, site_queries
 from gridplan_ros import GridMap, Planner
+from gridplan_ros.base.frontier import octile
+from gridplan_ros.base.limits import NO_LIMIT
 from gridplan_ros.costmap.regions import block_at, region_at
-from gridplan_ros.frontier import octile
 from gridplan_ros.guide.cost_to_go import TileCostToGo
 from gridplan_ros.guide.features import patch_of
 from gridplan_ros.guide.formula import Formula
 from gridplan_ros.guide.heuristic import estimate
 from gridplan_ros.guide.model import Guide
 from gridplan_ros.guide.wavefront import wavefront
-from gridplan_ros.limits import NO_LIMIT
 from gridplan_ros.reports.sampling import LONG
-from gridplan_ros.search.exact_cost_to_go import ExactCostToGo
+from gridplan_ros.search.grid.exact_cost_to_go import ExactCostToGo
 from gridplan_training.guides.drills import drill_on, needs_a_guide
 from gridplan_training.guides.hand_set import write_formula, write_zeros
 from gridplan_training.guides.labels import random_search_map

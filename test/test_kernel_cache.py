@@ -7,14 +7,15 @@ import sys
 
 import pytest
 
-from gridplan_ros import kernel_cache, warm_up
-from gridplan_ros.jit import files_used
+from gridplan_ros import warm_up
+from gridplan_ros.base import kernel_cache
+from gridplan_ros.base.jit import files_used
 from support import ROOT
 
 # Root writes to any folder, unless it gives that right up.
 AS_A_USER = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
 SUMS = """
-from gridplan_ros.jit import announcing, kernel
+from gridplan_ros.base.jit import announcing, kernel
 from gridplan_ros.between import FACTOR
 
 @kernel

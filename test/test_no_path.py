@@ -12,7 +12,7 @@ from scipy import ndimage
 
 import gridplan_ros as gp
 from gridplan_ros import GridMap, Planner, Trip
-from gridplan_ros.geometry import moved
+from gridplan_ros.base.geometry import moved
 from gridplan_ros.reports.oracle import Oracle
 from gridplan_ros.search import free_ends
 from support import random_cells, room

@@ -22,17 +22,17 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.bags.types import STORE
-from gridplan_ros.compiling import warm_up
-from gridplan_ros.geometry import moved
+from gridplan_ros.base.geometry import moved
+from gridplan_ros.compiling.warm_up import warm_up
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.replay import ReplayOptions, replay
 from gridplan_ros.reports.sweep import SweepOracle
-from gridplan_ros.robot.messages import grid_of, pose_of, seconds
-from gridplan_ros.robot.parameters import FrameParameters
 from gridplan_ros.ros.fitted_rviz import fit
 from gridplan_ros.ros.outgoing import grid_message
 from gridplan_ros.ros.qos import latched
 from gridplan_ros.ros.view import VIEWPORT
+from gridplan_ros.world.messages import grid_of, pose_of, seconds
+from gridplan_ros.world.parameters import FrameParameters
 from support import OFFICE, ROOT, length_of, room
 from support.robot import Simulation
 from support.ros import NodeDriver, Peer, poses_in, running

@@ -9,13 +9,13 @@ from scipy import ndimage
 from gridplan_benchmarks.exact import ExactSearch
 from gridplan_benchmarks.workloads import site_queries
 from gridplan_ros import GoalOccupied, GridMap, NoPath, Planner, StartOccupied
+from gridplan_ros.base.limits import NO_LIMIT
 from gridplan_ros.guide.heuristic import PLAIN, Heuristic
-from gridplan_ros.limits import NO_LIMIT
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.reports.oracle import Oracle
 from gridplan_ros.reports.sampling import LONG
-from gridplan_ros.search.route import WORST_FACTOR, Stop, bounded_route, find_route
-from gridplan_ros.search.workspace import workspace_for
+from gridplan_ros.search.grid.route import WORST_FACTOR, Stop, bounded_route, find_route
+from gridplan_ros.search.grid.workspace import workspace_for
 from support import (
     OFFICE,
     SHARED_MAPS,

@@ -15,7 +15,7 @@ from gridplan_ros.cli import main
 from gridplan_ros.errors import BagError
 from gridplan_ros.replay import ReplayOptions, replay
 from gridplan_ros.reports.records import as_row
-from gridplan_ros.robot.cdr import with_poses, without_cells, without_poses
+from gridplan_ros.world.cdr import with_poses, without_cells, without_poses
 from support import OFFICE, ROOT, room
 from support.bags import BEGIN, FORMATS, Tape, drive, write
 

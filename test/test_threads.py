@@ -9,16 +9,16 @@ import pytest
 
 import gridplan_ros as gp
 from gridplan_ros import CancelFlag, GridMap, Planner
-from gridplan_ros.collision.round_robot import Disc
+from gridplan_ros.base.limits import NO_LIMIT, POLL_EVERY, Limit
 from gridplan_ros.costmap.keepout import NO_MASK
 from gridplan_ros.guide.heuristic import PLAIN
-from gridplan_ros.limits import NO_LIMIT, POLL_EVERY, Limit
-from gridplan_ros.search.corridor import corridor_of
+from gridplan_ros.robots.round_robot import Disc
 from gridplan_ros.search.endpoints import NOWHERE, exits, stand_in
-from gridplan_ros.search.refine import refine
-from gridplan_ros.search.route import Stop, find_route
-from gridplan_ros.search.smoothing import smooth
-from gridplan_ros.search.workspace import workspace_for
+from gridplan_ros.search.grid.corridor import corridor_of
+from gridplan_ros.search.grid.refine import refine
+from gridplan_ros.search.grid.route import Stop, find_route
+from gridplan_ros.search.grid.smoothing import smooth
+from gridplan_ros.search.grid.workspace import workspace_for
 from support import OFFICE, room
 from support.clock import AMPLE, run_out
 

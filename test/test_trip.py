@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from gridplan_ros import NoPath, Planner, Trip
-from gridplan_ros.progress import ahead
+from gridplan_ros.paths.progress import ahead
 from support import densely, length_of, room
 from support.robot import ApiDriver, Simulation
 

@@ -16,7 +16,7 @@ from gridplan_ros.costmap.regions import region_at
 from gridplan_ros.guide.formula import Formula
 from gridplan_ros.guide.model import SHIPPED, Guide
 from gridplan_ros.reports.oracle import Oracle
-from gridplan_ros.search.workspace import workspace_for
+from gridplan_ros.search.grid.workspace import workspace_for
 from gridplan_training.guides import tune
 from gridplan_training.guides.any_angle import best_routes
 from gridplan_training.guides.drills import drill_on

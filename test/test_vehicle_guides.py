@@ -8,13 +8,13 @@ import pytest
 from gridplan_ros import GridMap, Planner
 from gridplan_ros.errors import GuideError, NoPath
 from gridplan_ros.guide.model import FOR_VEHICLES
-from gridplan_ros.lattice import channels, search
-from gridplan_ros.lattice.attempts import Attempts
-from gridplan_ros.lattice.channels import CHANNELS, FULL, Square
-from gridplan_ros.lattice.edges import EDGES
-from gridplan_ros.lattice.learned import LearnedRater, metadata
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.planner import validate
+from gridplan_ros.search.lattice import channels, search
+from gridplan_ros.search.lattice.attempts import Attempts
+from gridplan_ros.search.lattice.channels import CHANNELS, FULL, Square
+from gridplan_ros.search.lattice.edges import EDGES
+from gridplan_ros.search.lattice.learned import LearnedRater, metadata
 from support import STORED, constant_guide
 from support.vehicles import CAR, CART, TUGGER, assert_drivable
 

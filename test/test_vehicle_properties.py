@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from gridplan_ros import GoalOccupied, GridMap, NoPath, Planner, StartOccupied
-from gridplan_ros.lattice.channels import CHANNELS
-from gridplan_ros.lattice.edges import EDGES
-from gridplan_ros.lattice.search import LatticeSearch
 from gridplan_ros.maps.grid import CostGrid
 from gridplan_ros.reports.sweep import SweepOracle
+from gridplan_ros.search.lattice.channels import CHANNELS
+from gridplan_ros.search.lattice.edges import EDGES
+from gridplan_ros.search.lattice.search import LatticeSearch
 from support.vehicles import (
     CART,
     TUGGER,

@@ -10,7 +10,7 @@ from gridplan_ros import GridMap, Planner
 from gridplan_ros.cli import main
 from gridplan_ros.errors import MapError
 from gridplan_ros.guide.model import FOR_VEHICLES
-from gridplan_ros.lattice.learned import rater_named
+from gridplan_ros.search.lattice.learned import rater_named
 from support.vehicles import CAR, CART, TUGGER, assert_drivable
 
 torch = pytest.importorskip("torch")

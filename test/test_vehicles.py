@@ -22,15 +22,15 @@ from gridplan_ros import (
     PlanningTimeout,
     StartOccupied,
 )
+from gridplan_ros.base.limits import POLL_EVERY
 from gridplan_ros.cli import main
-from gridplan_ros.lattice.astar import search
-from gridplan_ros.lattice.attempts import NO_STATES, Attempts
-from gridplan_ros.lattice.lattice import LatticeMap
-from gridplan_ros.lattice.states import EXPANDED
-from gridplan_ros.limits import POLL_EVERY
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.plan import joined
+from gridplan_ros.paths.plan import joined
 from gridplan_ros.reports.sweep import SweepOracle
+from gridplan_ros.search.lattice.astar import search
+from gridplan_ros.search.lattice.attempts import NO_STATES, Attempts
+from gridplan_ros.search.lattice.lattice import LatticeMap
+from gridplan_ros.search.lattice.states import EXPANDED
 from gridplan_ros.trip import Trip
 from support import OFFICE, ROOT, room
 from support.clock import AMPLE, run_out
@@ -340,7 +340,7 @@ def test_a_limit_ends_a_search_that_is_under_way_and_the_planner_goes_on(monkeyp
 
     start, goal = (4.0, 3.0, 0.0), (12.0, 3.0, 3.0)
     planner = Planner(hall(), **TUGGER, guide="none", max_planning_time=AMPLE)
-    monkeypatch.setattr("gridplan_ros.lattice.attempts.search", flood)
+    monkeypatch.setattr("gridplan_ros.search.lattice.attempts.search", flood)
     with pytest.raises(error):
         planner.plan(start, goal, cancel=cancel)
     assert 0 < sum(expanded_late) <= POLL_EVERY
@@ -404,7 +404,7 @@ def test_the_inscribed_radius_is_about_the_axle(name, radius):
 
 def test_a_round_robot_never_loads_the_lattice():
     program = """
-import sys, numpy, gridplan_ros, gridplan_ros.compiling
+import sys, numpy, gridplan_ros, gridplan_ros.compiling.warm_up
 gridplan_ros.Planner(gridplan_ros.GridMap(numpy.zeros((9, 9), int), 1), guide="none")
 assert not [name for name in sys.modules if "lattice" in name or "polygon" in name]
 """
@@ -424,7 +424,7 @@ def test_no_kernel_is_left_to_compile_after_the_warm_up():
     program = """
 import sys
 sys.path[:0] = sys.argv[1:]
-from gridplan_ros.compiling import warm_up
+from gridplan_ros.compiling.warm_up import warm_up
 import test_vehicles as cases
 warm_up(str, vehicles=True)
 def overloads():

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from gridplan_ros.files import replacing
+from gridplan_ros.base.outputs import replacing
 
 Samples = dict[str, NDArray[Any]]  # arrays that share their first axis
 MAPS_PER_WORKER = 500  # below this, starting a process costs more than it saves

@@ -10,8 +10,8 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from gridplan_ros.base.outputs import replacing
 from gridplan_ros.errors import GuideError
-from gridplan_ros.files import replacing
 from gridplan_ros.guide.model import cpu_session
 
 TOLERANCE = 1e-3

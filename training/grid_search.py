@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.frontier import STEPS, octile
-from gridplan_ros.jit import kernel
+from gridplan_ros.base.frontier import STEPS, octile
+from gridplan_ros.base.jit import kernel
 
 Cell = tuple[int, int]  # row, column
 STRAIGHT_STEPS = 4  # which come first in STEPS

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from gridplan_ros.base.outputs import replacing
 from gridplan_ros.errors import GridplanError
-from gridplan_ros.files import replacing
 
 from .datasets import Samples, Split
 from .methods import Method

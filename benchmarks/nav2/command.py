@@ -9,14 +9,14 @@ from typing import Any
 
 import yaml
 
+from gridplan_ros.base.signals import Stopped, stoppable
+from gridplan_ros.base.yaml_files import read_yaml
 from gridplan_ros.commands.common import tell
 from gridplan_ros.errors import GridplanError, ParameterError
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.nav2.parameters_file import MOST_VALUES
 from gridplan_ros.parameters import Parameters as Vehicle
 from gridplan_ros.reports.report import Report
-from gridplan_ros.signals import Stopped, stoppable
-from gridplan_ros.yaml_files import read_yaml
 
 from . import summary
 from .course import Course

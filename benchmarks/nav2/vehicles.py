@@ -14,7 +14,7 @@ from nav2_msgs.srv import IsPathValid
 from nav_msgs.msg import Path as PathMessage
 from scipy import ndimage
 
-from gridplan_ros.footprint import corners_of
+from gridplan_ros.base.footprint import corners_of
 from gridplan_ros.nav2.parameters_file import PLUGIN
 from gridplan_ros.nav2.stock import HYBRID_RADIUS
 from gridplan_ros.parameters import Parameters as Vehicle

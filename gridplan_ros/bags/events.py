@@ -19,9 +19,9 @@ from gridplan_ros.bags.reader import Bag
 from gridplan_ros.bags.topics import Topics, choose_map
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.robot.cdr import without_poses
-from gridplan_ros.robot.messages import seconds
-from gridplan_ros.robot.world_state import WorldState
+from gridplan_ros.world.cdr import without_poses
+from gridplan_ros.world.messages import seconds
+from gridplan_ros.world.world_state import WorldState
 
 OTHER_CLOCK = 60.0  # seconds; stamps this far from their time of recording follow a simulator
 MOST_HELD = 1000  # events that wait for the first map

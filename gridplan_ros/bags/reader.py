@@ -19,8 +19,8 @@ from rosbags import rosbag1, rosbag2
 
 from gridplan_ros.bags import salvage
 from gridplan_ros.bags.types import STORE, WANTED
+from gridplan_ros.base.yaml_files import read_yaml
 from gridplan_ros.errors import BagError
-from gridplan_ros.yaml_files import read_yaml
 
 _SALVAGERS = {".mcap": salvage.from_mcap, ".db3": salvage.from_sqlite, ".bag": salvage.from_ros1}
 _WRAPPERS = (".zstd", ".active")  # a compressed file, and a ROS 1 bag still being written

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_ros.bags.headings import facing_along
-from gridplan_ros.geometry import Pose
+from gridplan_ros.base.geometry import Pose
 
 STILL = 0.1  # metres. A robot has stopped if it stays this near one place
 STOP_NS = 2 * 10**9  # for this long.

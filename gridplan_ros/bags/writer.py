@@ -17,7 +17,7 @@ from rosbags.interfaces import (
 
 from gridplan_ros.bags.types import GRID, PATH, STORE
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.robot.cdr import with_poses
+from gridplan_ros.world.cdr import with_poses
 
 _NEVER = QosTime(0, 0)
 _LATCHED = Qos(

@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gridplan_ros.guide.choice import guide_used
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.parameters import Checked, Parameters
@@ -27,7 +28,7 @@ def guides(arguments: Namespace) -> list[str]:
     robot = given(arguments)
     names = []
     for asked in arguments.guides or [Parameters.guide]:
-        used = asked if MAP_FOLDER in asked else Parameters(**robot, guide=asked).guide_used
+        used = asked if MAP_FOLDER in asked else guide_used(Parameters(**robot, guide=asked))
         if arguments.guides and used.lower() != asked.lower():
             tell(f"The guide '{asked}' is for round robots, so this vehicle gets '{used}'.")
         names.append(used)

@@ -6,15 +6,15 @@ import math
 import sys
 from argparse import Namespace
 
+from gridplan_ros.base.outputs import check_outputs, replacing
 from gridplan_ros.commands.common import given, parameter_files, tell
-from gridplan_ros.compiling import warm_up
+from gridplan_ros.compiling.warm_up import warm_up
 from gridplan_ros.errors import CsvError, PlanningError
-from gridplan_ros.files import check_outputs, replacing
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.parameters import Parameters
+from gridplan_ros.paths.query import place_goal
 from gridplan_ros.planner import Planner, validate
-from gridplan_ros.query import place_goal
 from gridplan_ros.reports.csv_files import Station, read_stations, write_rows
 
 MOST_STATIONS = 2000

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.outputs import check_outputs
 from gridplan_ros.commands.common import deliver, given, parameter_files, tell
-from gridplan_ros.compiling import warm_up
+from gridplan_ros.compiling.warm_up import warm_up
 from gridplan_ros.errors import Explanation, NoPath, PlanningError
-from gridplan_ros.files import check_outputs
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.plan import NO_POSES, OVERHANGS, Plan, Stats, joined
+from gridplan_ros.paths.plan import NO_POSES, OVERHANGS, Plan, Stats, joined
 from gridplan_ros.planner import Planner, validate
 from gridplan_ros.reports.csv_files import NamedQuery, read_queries
 
@@ -102,8 +102,8 @@ def _plot(
     marks: Mapping[str, Sequence[float] | None],
     arguments: Namespace,
 ) -> None:
-    from gridplan_ros.outlines import outline
     from gridplan_ros.reports.plots import plan_figure, save
+    from gridplan_ros.robots.outlines import outline
 
     ends = [("start", arguments.start), *(("goal", goal) for goal in arguments.goals)]
     places = [

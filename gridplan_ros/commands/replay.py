@@ -5,16 +5,16 @@ from dataclasses import fields
 from pathlib import Path
 
 from gridplan_ros.bags.reader import storage_files
+from gridplan_ros.base.outputs import check_outputs
 from gridplan_ros.commands.common import deliver, given, guides, parameter_files, tell
-from gridplan_ros.compiling import warm_up
+from gridplan_ros.compiling.warm_up import warm_up
 from gridplan_ros.errors import GridplanError
-from gridplan_ros.files import check_outputs
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.replay import ReplayOptions, replay
 from gridplan_ros.replay.results import Thresholds
-from gridplan_ros.robot.parameters import FrameParameters
+from gridplan_ros.world.parameters import FrameParameters
 
 THRESHOLD_MISSED = 3  # the exit code
 

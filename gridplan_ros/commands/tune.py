@@ -8,9 +8,9 @@ from gridplan_benchmarks.tuning import compare
 from gridplan_benchmarks.vehicle_tuning import compared
 from gridplan_ros.bags.events import first_map
 from gridplan_ros.bags.reader import is_bag, storage_files
+from gridplan_ros.base.outputs import check_outputs
 from gridplan_ros.commands.common import given, parameter_files, tell
-from gridplan_ros.compiling import warm_up
-from gridplan_ros.files import check_outputs
+from gridplan_ros.compiling.warm_up import warm_up
 from gridplan_ros.guide.model import FOR_VEHICLES, SHIPPED
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.map_server import files_of

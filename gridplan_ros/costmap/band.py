@@ -10,8 +10,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.jit import inlined, kernel
 from gridplan_ros.costmap.costs import INSCRIBED
-from gridplan_ros.jit import inlined, kernel
 from gridplan_ros.maps.grid import CostGrid, GridMap
 from gridplan_ros.parameters import Parameters
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.jit import inlined, kernel
+from gridplan_ros.base.jit import inlined, kernel
 
 CHUNK = 32
 

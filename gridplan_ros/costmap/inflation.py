@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.jit import inlined, kernel
 from gridplan_ros.costmap.chunks import CHUNK, next_run
 from gridplan_ros.costmap.costs import UNKNOWN_COST
 from gridplan_ros.costmap.keepout import PlacedMask, mask_value
 from gridplan_ros.costmap.rules import CostRules, Decay, ValueRange
-from gridplan_ros.jit import inlined, kernel
 from gridplan_ros.maps.cells import OCCUPIED
 
 Mask = NDArray[np.uint8]  # 0 or 1, over a box and a margin all round it

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.base.jit import inlined
 from gridplan_ros.costmap.costs import OBSTACLE
 from gridplan_ros.errors import MapError
-from gridplan_ros.geometry import Point
-from gridplan_ros.jit import inlined
 from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.jit import inlined, kernel
 from gridplan_ros.costmap.chunks import CHUNK
 from gridplan_ros.costmap.costs import Costmap
 from gridplan_ros.costmap.regions import (
@@ -20,7 +21,6 @@ from gridplan_ros.costmap.regions import (
     block_corner,
     label_pieces,
 )
-from gridplan_ros.jit import inlined, kernel
 
 ONE_ROW = np.uint64(BLOCK)  # bits
 

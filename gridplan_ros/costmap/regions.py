@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.geometry import Point
-from gridplan_ros.jit import inlined, kernel
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.base.jit import inlined, kernel
 
 BLOCK = 8
 NO_CELLS = np.uint64(0)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.footprint import corners_of
 from gridplan_ros.costmap.band import is_inflated_for
 from gridplan_ros.costmap.costs import (
     INSCRIBED,
@@ -19,7 +20,6 @@ from gridplan_ros.costmap.costs import (
 )
 from gridplan_ros.costmap.keepout import mask_costs
 from gridplan_ros.errors import MapError, ParameterError
-from gridplan_ros.footprint import corners_of
 from gridplan_ros.maps.grid import CostGrid, GridMap
 from gridplan_ros.parameters import Parameters
 

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gridplan_ros.base.geometry import Point
 from gridplan_ros.costmap.chunks import chunk_flags
 from gridplan_ros.costmap.costs import Costmap, allowing_overhang
 from gridplan_ros.costmap.keepout import PlacedMask, in_zone
 from gridplan_ros.costmap.region_update import updated_regions
 from gridplan_ros.costmap.regions import Index, Regions, component_at, component_extent, no_regions
-from gridplan_ros.geometry import Point
 from gridplan_ros.maps.grid import GridMap
 
 _versions = itertools.count(1)

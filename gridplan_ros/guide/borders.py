@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.frontier import STEPS
+from gridplan_ros.base.jit import inlined
 from gridplan_ros.costmap.regions import (
     BLOCK,
     NO_CELLS,
@@ -11,7 +13,6 @@ from gridplan_ros.costmap.regions import (
     regions_in,
     stepped,
 )
-from gridplan_ros.frontier import STEPS
 from gridplan_ros.guide.features import (
     CROSSINGS,
     GATE_AT,
@@ -26,7 +27,6 @@ from gridplan_ros.guide.features import (
 )
 from gridplan_ros.guide.patches import LAYERS, beside, opposite
 from gridplan_ros.guide.tile import GAP, LANES, OPEN
-from gridplan_ros.jit import inlined
 
 EAST, NORTH = 0, 1  # in STEPS
 

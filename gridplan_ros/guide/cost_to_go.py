@@ -6,9 +6,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.base.limits import Limit
+from gridplan_ros.base.recent import Recent
 from gridplan_ros.costmap.regions import BLOCK
 from gridplan_ros.costmap.search_map import SearchMap
-from gridplan_ros.geometry import Point
 from gridplan_ros.guide.features import TileFeatures, patch_of
 from gridplan_ros.guide.heuristic import Heuristic, Leads, leads_of
 from gridplan_ros.guide.patches import PatchGraph, patch_graph
@@ -16,8 +18,6 @@ from gridplan_ros.guide.steps import step_facts
 from gridplan_ros.guide.survey import tile_features
 from gridplan_ros.guide.tile import Window, window_over
 from gridplan_ros.guide.wavefront import wavefront
-from gridplan_ros.limits import Limit
-from gridplan_ros.recent import Recent
 
 DETOUR_SCALE = 0.05  # the heat map falls to 1 / e where a path would be this share too long
 KEPT = 8  # components, and goals

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.base.jit import inlined, kernel
 from gridplan_ros.costmap.regions import (
     BLOCK,
     Regions,
@@ -16,10 +18,8 @@ from gridplan_ros.costmap.regions import (
     block_in,
     region_at,
 )
-from gridplan_ros.geometry import Point
 from gridplan_ros.guide.patches import LAYERS, Patches
 from gridplan_ros.guide.tile import Window
-from gridplan_ros.jit import inlined, kernel
 
 LAYER_BITS = 2  # so that one word holds the layers of the 32 regions that a block can have
 

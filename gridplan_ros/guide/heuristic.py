@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.frontier import octile
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.base.jit import inlined, kernel
 from gridplan_ros.costmap.regions import BLOCK
-from gridplan_ros.frontier import octile
-from gridplan_ros.geometry import Point
 from gridplan_ros.guide.features import patch_at
 from gridplan_ros.guide.patches import PatchGraph, arcs_from, end_of
 from gridplan_ros.guide.tile import Window
 from gridplan_ros.guide.wavefront import Wavefront
-from gridplan_ros.jit import inlined, kernel
 
 
 class Leads(NamedTuple):

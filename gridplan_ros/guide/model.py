@@ -10,8 +10,8 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from gridplan_ros.base.frontier import STEPS
 from gridplan_ros.errors import GuideError
-from gridplan_ros.frontier import STEPS
 from gridplan_ros.guide.steps import FACTS
 from gridplan_ros.guide.tile import CHANNELS, rates_of
 from gridplan_ros.guide.wavefront import bounded
@@ -25,7 +25,7 @@ TRIAL_STEPS = 3  # a file is run once as it is opened, so that a wrong one fails
 MAX_BYTES = 500_000_000
 _PACKAGE = Path(__file__).parents[1]
 SHIPPED = {file.stem: file for file in sorted(_PACKAGE.glob("guide/models/*.onnx"))}
-FOR_VEHICLES = {file.stem: file for file in sorted(_PACKAGE.glob("lattice/models/*.onnx"))}
+FOR_VEHICLES = {file.stem: file for file in sorted(_PACKAGE.glob("guide/vehicle_models/*.onnx"))}
 
 
 def metadata(tile_size: int, file_format: str = BY_STEP) -> dict[str, str]:

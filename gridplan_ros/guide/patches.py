@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.frontier import STEPS, STRAIGHT, octile
-from gridplan_ros.jit import inlined, kernel
+from gridplan_ros.base.frontier import STEPS, STRAIGHT, octile
+from gridplan_ros.base.jit import inlined, kernel
 
 LAYERS = 4  # patches in a tile cell; any more count as part of the last
 ONWARD = (0, 1, 4, 5)  # in STEPS: the directions from a step's first end to its second

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.frontier import STRAIGHT, octile
+from gridplan_ros.base.jit import inlined, kernel
 from gridplan_ros.costmap.regions import ALL_CELLS, Regions, block_in, regions_in
-from gridplan_ros.frontier import STRAIGHT, octile
 from gridplan_ros.guide.features import (
     CROSSINGS,
     EXTRA,
@@ -22,7 +23,6 @@ from gridplan_ros.guide.features import (
     TileFeatures,
 )
 from gridplan_ros.guide.patches import LAYERS, PatchGraph, beside, count_to, opposite
-from gridplan_ros.jit import inlined, kernel
 
 SAMPLES = 5  # along the straight way
 

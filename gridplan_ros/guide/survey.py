@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.frontier import STEPS, STRAIGHT
+from gridplan_ros.base.jit import inlined, kernel
 from gridplan_ros.costmap.chunks import CHUNK
 from gridplan_ros.costmap.regions import (
     BLOCK,
@@ -19,7 +21,6 @@ from gridplan_ros.costmap.regions import (
     regions_in,
 )
 from gridplan_ros.costmap.search_map import SearchMap
-from gridplan_ros.frontier import STEPS, STRAIGHT
 from gridplan_ros.guide.borders import NORTH, describe_lanes, link
 from gridplan_ros.guide.features import (
     AREA,
@@ -37,7 +38,6 @@ from gridplan_ros.guide.features import (
 )
 from gridplan_ros.guide.patches import LAYERS, Patches
 from gridplan_ros.guide.tile import CHANNELS, EASE, OPEN, SCALE, SPLIT, Window
-from gridplan_ros.jit import inlined, kernel
 
 BLOCKS_IN_CHUNK = CHUNK // BLOCK
 

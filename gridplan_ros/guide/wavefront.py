@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.frontier import pop, push
+from gridplan_ros.base.frontier import pop, push
+from gridplan_ros.base.jit import kernel
 from gridplan_ros.guide.patches import PatchGraph, arcs_from, end_of
-from gridplan_ros.jit import kernel
 
 LEAST_RATE = np.float32(0.5)
 MOST_RATE = np.float32(1000)

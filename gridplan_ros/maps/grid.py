@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gridplan_ros.base.geometry import Coordinate, as_points, turned
 from gridplan_ros.errors import MapError
-from gridplan_ros.geometry import Coordinate, as_points, turned
 from gridplan_ros.maps.cells import OCCUPIED, UNKNOWN_OCCUPANCY, check_size
 
 

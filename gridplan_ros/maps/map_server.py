@@ -10,10 +10,10 @@ import numpy as np
 import yaml
 from numpy.typing import NDArray
 
+from gridplan_ros.base.yaml_files import read_yaml
 from gridplan_ros.errors import MapError
 from gridplan_ros.maps.cells import OCCUPIED, UNKNOWN_OCCUPANCY
 from gridplan_ros.maps.images import WHITE, read_image
-from gridplan_ros.yaml_files import read_yaml
 
 MAX_YAML_VALUES = 10_000
 SAVED_UNKNOWN = 205  # the grey that map savers write for unknown cells

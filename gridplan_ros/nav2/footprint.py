@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from gridplan_ros.footprint import inscribed_radius
-from gridplan_ros.geometry import Point
+from gridplan_ros.base.footprint import inscribed_radius
+from gridplan_ros.base.geometry import Point
 
 CIRCLE_CORNERS = 16  # that a costmap makes from a radius
 ROUNDING = 1e-5  # metres; a footprint that came as a message has single precision

@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
+from gridplan_ros.base.yaml_files import read_yaml
 from gridplan_ros.errors import ParameterError
 from gridplan_ros.nav2.stock import BY_CLASS, NAVFN, STOCK_SETTINGS, StockPlanner
-from gridplan_ros.yaml_files import read_yaml
 
 PLUGIN = "gridplan_ros::Planner"
 DEFAULT_ID = "GridBased"

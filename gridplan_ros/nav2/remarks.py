@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gridplan_ros.footprint import corners_of
-from gridplan_ros.geometry import Point
+from gridplan_ros.base.footprint import corners_of
+from gridplan_ros.base.geometry import Point
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.plan import Plan
-from gridplan_ros.search.rejoin import SAME_GOAL
+from gridplan_ros.paths.plan import Plan
+from gridplan_ros.search.grid.rejoin import SAME_GOAL
 
 REMEMBERED = 60.0  # seconds after the last plan of which a remark was true
 SAME_MOVE = 0.1  # metres by which a goal may be moved more or less, and that be no news

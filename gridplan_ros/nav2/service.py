@@ -8,7 +8,7 @@ from dataclasses import asdict
 import numpy as np
 
 from gridplan_ros import errors
-from gridplan_ros.compiling import compile_vehicles, warm_up
+from gridplan_ros.compiling.warm_up import compile_vehicles, warm_up
 from gridplan_ros.costmap.costs import OBSTACLE
 from gridplan_ros.maps.grid import CostGrid
 from gridplan_ros.nav2 import wire
@@ -17,7 +17,7 @@ from gridplan_ros.nav2.footprint import body_parameters
 from gridplan_ros.nav2.remarks import Remarks
 from gridplan_ros.nav2.shared_memory import SharedMemory
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.plan import joined
+from gridplan_ros.paths.plan import joined
 from gridplan_ros.planner import Planner, validate
 from gridplan_ros.trip import Trip
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.robot.parameters import FrameParameters
+from gridplan_ros.world.parameters import FrameParameters
 
 WHOLE_BAG = (0.0, math.inf)
 

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from gridplan_ros.bags.writer import BagWriter
 from gridplan_ros.costmap.rules import cost_rules
+from gridplan_ros.guide.choice import guide_used
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.plan import NO_POSES, Plan
+from gridplan_ros.paths.plan import NO_POSES, Plan
 from gridplan_ros.planner import Planner, validate
 from gridplan_ros.replay.options import ReplayOptions
 from gridplan_ros.replay.results import ReplayResult
@@ -17,9 +18,9 @@ from gridplan_ros.reports.gallery import Backdrop, Drawing, Gallery, Trace
 from gridplan_ros.reports.loop import timed
 from gridplan_ros.reports.metrics import NOT_FOUND, PathMeasures, measure
 from gridplan_ros.reports.records import Ends, ratio
-from gridplan_ros.robot.planner_cache import PlannerCache
-from gridplan_ros.robot.world_state import WorldState
 from gridplan_ros.trip import Trip
+from gridplan_ros.world.planner_cache import PlannerCache
+from gridplan_ros.world.world_state import WorldState
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Replanner:
         for guide in options.guides:
             guided = replace(parameters, guide=guide)
             validate(guided, None)
-            self._planners[guided.guide_used] = PlannerCache(self.world, guided)
+            self._planners[guide_used(guided)] = PlannerCache(self.world, guided)
         self._trips = {guide: Trip() for guide in self._planners}
         self._draw = options.draw
         self._start_ns = start_ns

@@ -12,8 +12,8 @@ from rosbags import rosbag2
 from gridplan_ros.bags.reader import Bag
 from gridplan_ros.bags.topics import choose, other_pose_topic
 from gridplan_ros.bags.writer import BagWriter
+from gridplan_ros.base.outputs import replacing
 from gridplan_ros.errors import BagError
-from gridplan_ros.files import replacing
 from gridplan_ros.parameters import ON_A_COSTMAP, Parameters
 from gridplan_ros.replay.options import WHOLE_BAG, ReplayOptions
 from gridplan_ros.replay.replanner import Replanner

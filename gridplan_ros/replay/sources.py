@@ -13,8 +13,8 @@ from gridplan_ros.bags.headings import facing_along, has_yaws
 from gridplan_ros.bags.reader import Bag
 from gridplan_ros.bags.topics import Topics
 from gridplan_ros.bags.track import SHORTEST_LEG, Leg, Track
+from gridplan_ros.base.geometry import Pose
 from gridplan_ros.errors import BagError, TransformError
-from gridplan_ros.geometry import Pose
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.replay.replanner import Answered, Query, Replanner
 from gridplan_ros.reports.csv_files import NamedQuery
@@ -23,8 +23,8 @@ from gridplan_ros.reports.oracle import Oracle
 from gridplan_ros.reports.sampling import largest_floor, random_queries
 from gridplan_ros.reports.stations import station_queries
 from gridplan_ros.reports.sweep import SweepOracle
-from gridplan_ros.robot.messages import frame_name, seconds
-from gridplan_ros.robot.parameters import FrameParameters
+from gridplan_ros.world.messages import frame_name, seconds
+from gridplan_ros.world.parameters import FrameParameters
 
 ANSWER_WITHIN_NS = 10 * 10**9  # a recorded plan answers a goal if it comes this soon,
 ANSWER_REACH = 1.0  # and ends within this many metres of it

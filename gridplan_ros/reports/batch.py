@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.geometry import Point
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.guide.choice import guide_used
 from gridplan_ros.planner import Planner
 from gridplan_ros.reports.csv_files import NamedQuery
 from gridplan_ros.reports.gallery import Drawing, Trace
@@ -40,7 +41,7 @@ class BatchResult:
 
 def plan_batch(planner: Planner, queries: Sequence[NamedQuery], title: str, draw: bool) -> Report:
     """A query that fails is reported, and the rest are still planned."""
-    guide = planner.parameters.guide_used
+    guide = guide_used(planner.parameters)
     report = Report(title, facts={"guide": guide}, printed=PRINTED)
     for number, (name, start, goal) in enumerate(with_progress(queries, "planning"), 1):
         run = timed(planner.plan, start, goal)

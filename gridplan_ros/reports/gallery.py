@@ -16,11 +16,11 @@ from gridplan_ros.maps.cells import OCCUPIED
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.maps.images import WHITE
 from gridplan_ros.maps.map_server import SAVED_UNKNOWN
-from gridplan_ros.outlines import outline
-from gridplan_ros.plan import NO_POSES, Plan
+from gridplan_ros.paths.plan import NO_POSES, Plan
 from gridplan_ros.planner import Planner
 from gridplan_ros.reports.loop import Timed
 from gridplan_ros.reports.metrics import NOT_FOUND, PathMeasures, is_drivable, measure
+from gridplan_ros.robots.outlines import outline
 
 PICTURE_PIXELS = 2048  # the longest side of a map's picture
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.collision.segments import clearance, point_at
-from gridplan_ros.jit import kernel
+from gridplan_ros.base.jit import kernel
+from gridplan_ros.costmap.segments import clearance, point_at
 from gridplan_ros.planner import Planner
 
 if TYPE_CHECKING:

@@ -10,11 +10,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from numpy.typing import NDArray
 from plotly.offline import get_plotlyjs
 
-from gridplan_ros.files import replacing
-from gridplan_ros.outlines import outline_poses
+from gridplan_ros.base.outputs import replacing
 from gridplan_ros.reports.gallery import Drawing, Gallery, Trace
 from gridplan_ros.reports.records import Record, as_row, as_words, filled_columns
 from gridplan_ros.reports.report import Report, finite
+from gridplan_ros.robots.outlines import outline_poses
 
 MOST_TABLE_ROWS = 2000
 DECIMALS = 3  # of metres and radians

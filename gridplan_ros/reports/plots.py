@@ -13,12 +13,12 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
+from gridplan_ros.base.geometry import rotated
+from gridplan_ros.base.outputs import replacing
 from gridplan_ros.errors import GridplanError
-from gridplan_ros.files import replacing
-from gridplan_ros.geometry import rotated
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.outlines import outline_poses
 from gridplan_ros.reports.gallery import thumbnail
+from gridplan_ros.robots.outlines import outline_poses
 
 MARK_STYLES = {
     "start": ("o", "tab:green", 7),

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gridplan_ros.files import replacing
+from gridplan_ros.base.outputs import replacing
 from gridplan_ros.reports.csv_files import write_rows
 from gridplan_ros.reports.gallery import Gallery
 from gridplan_ros.reports.records import Record, as_row, as_words, text_table

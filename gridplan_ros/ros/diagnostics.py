@@ -9,12 +9,13 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from gridplan_ros.errors import GuideError, TransformError
+from gridplan_ros.guide.choice import guide_used
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.robot.replanner import Replanner, caveat
-from gridplan_ros.robot.world_state import WorldState
 from gridplan_ros.ros import settings
 from gridplan_ros.ros.clock import now
 from gridplan_ros.ros.outgoing import header
+from gridplan_ros.world.replanner import Replanner, caveat
+from gridplan_ros.world.world_state import WorldState
 
 PERIOD = 1.0  # seconds between reports, unless the state changes
 QUEUE = 10
@@ -99,7 +100,7 @@ class Diagnostics:
 @lru_cache(1)  # it may have to open a file
 def _guide_used(parameters: Parameters) -> str:
     try:
-        return parameters.guide_used
+        return guide_used(parameters)
     except GuideError:  # the file has gone since the node accepted it
         return ""
 

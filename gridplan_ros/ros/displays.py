@@ -15,11 +15,11 @@ from visualization_msgs.msg import MarkerArray
 
 from gridplan_ros.errors import GridplanError
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.robot.planner_cache import PlannerCache
-from gridplan_ros.robot.replanner import Replanner, State, caveat
 from gridplan_ros.ros.markers import markers, swept_body
 from gridplan_ros.ros.outgoing import grid_message, header
 from gridplan_ros.ros.qos import latched
+from gridplan_ros.world.planner_cache import PlannerCache
+from gridplan_ros.world.replanner import Replanner, State, caveat
 
 HOTTEST = 98  # RViz draws 99 and 100 in the colours of obstacles
 BLANK = GridMap(np.zeros((1, 1), np.int8), 1.0)  # RViz calls a grid of no cells an error

@@ -12,11 +12,11 @@ import yaml
 from nav_msgs.msg import OccupancyGrid
 from rclpy.task import Future
 
+from gridplan_ros.base.signals import Stopped, stoppable
 from gridplan_ros.errors import MapError
-from gridplan_ros.robot.messages import frame_name, grid_of
 from gridplan_ros.ros.qos import either_way
 from gridplan_ros.ros.view import DEFAULT_SCALE, View
-from gridplan_ros.signals import Stopped, stoppable
+from gridplan_ros.world.messages import frame_name, grid_of
 
 PATIENCE = 10.0  # seconds, after which RViz opens without a map
 SIZES = {"Line Width", "Shaft Length", "Shaft Radius", "Head Length", "Head Radius"}  # in metres

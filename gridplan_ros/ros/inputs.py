@@ -8,11 +8,11 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
-from gridplan_ros.robot.map_stream import MapStream
-from gridplan_ros.robot.world_state import WorldState
 from gridplan_ros.ros.clock import now
 from gridplan_ros.ros.polled_subscriptions import PolledSubscriptions
 from gridplan_ros.ros.qos import best_effort, either_way
+from gridplan_ros.world.map_stream import MapStream
+from gridplan_ros.world.world_state import WorldState
 
 # Messages that DDS keeps between two reads, of which a long plan is the worst cause.
 MAP_QUEUE = 3

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from gridplan_ros.base.geometry import Point, Pose, rotated
 from gridplan_ros.errors import GridplanError, NoPath
-from gridplan_ros.geometry import Point, Pose, rotated
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.outlines import outline, outline_poses
 from gridplan_ros.parameters import Parameters
+from gridplan_ros.robots.outlines import outline, outline_poses
 from gridplan_ros.ros.outgoing import pose_message
 from gridplan_ros.ros.view import CAPTION_COLUMNS, CAPTION_LINES, View
 

@@ -12,7 +12,7 @@ from rclpy.serialization import serialize_message
 from std_msgs.msg import Header
 
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.robot.cdr import with_poses
+from gridplan_ros.world.cdr import with_poses
 
 
 def header(node: Node, frame: str) -> Header:

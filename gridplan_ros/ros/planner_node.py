@@ -11,17 +11,13 @@ from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from std_srvs.srv import Trigger
 
-from gridplan_ros.compiling import warm_up
+from gridplan_ros.compiling.warm_up import warm_up
 from gridplan_ros.costmap.rules import cost_rules
 from gridplan_ros.errors import GridplanError, NoPath
 from gridplan_ros.maps.grid import GridMap
-from gridplan_ros.parameters import Parameters
-from gridplan_ros.plan import NO_POSES, Plan
+from gridplan_ros.parameters import Parameters, TripParameters
+from gridplan_ros.paths.plan import NO_POSES, Plan
 from gridplan_ros.planner import validate
-from gridplan_ros.robot.parameters import FrameParameters, TripParameters
-from gridplan_ros.robot.planner_cache import PlannerCache
-from gridplan_ros.robot.replanner import Replanner, State, caveat
-from gridplan_ros.robot.world_state import PoseSource, WorldState
 from gridplan_ros.ros import inputs, settings
 from gridplan_ros.ros.clock import every, now
 from gridplan_ros.ros.diagnostics import Diagnostics
@@ -30,6 +26,10 @@ from gridplan_ros.ros.outgoing import header, path_bytes
 from gridplan_ros.ros.polled_subscriptions import PolledSubscriptions
 from gridplan_ros.ros.process import run
 from gridplan_ros.ros.qos import latched
+from gridplan_ros.world.parameters import FrameParameters
+from gridplan_ros.world.planner_cache import PlannerCache
+from gridplan_ros.world.replanner import Replanner, State, caveat
+from gridplan_ros.world.world_state import PoseSource, WorldState
 
 TICK = 0.1  # seconds between looks at the map and the robot. A goal is answered at once.
 DISCOVERY = 3.0  # seconds to wait for a map before compiling, so as to say so above it in RViz

@@ -18,7 +18,7 @@ from rclpy.qos import QoSProfile
 from rclpy.serialization import deserialize_message
 
 from gridplan_ros.errors import GridplanError
-from gridplan_ros.robot.cdr import without_cells
+from gridplan_ros.world.cdr import without_cells
 
 Handler = Callable[[Any, float], object]  # takes a message, and the wall time at which it was sent
 REMEMBERED = 16  # messages of a topic whose second copy is recognised

@@ -8,8 +8,8 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
+from gridplan_ros.base.signals import Stopped, stoppable
 from gridplan_ros.errors import GridplanError
-from gridplan_ros.signals import Stopped, stoppable
 
 
 def run(make_node: Callable[[], Node]) -> None:

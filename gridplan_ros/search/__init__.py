@@ -1,1 +1,1 @@
-"""What is done for each query: placing its ends, searching and smoothing."""
+"""The two searches, and what they share: freeing the ends, and explaining a failure."""

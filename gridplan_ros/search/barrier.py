@@ -5,7 +5,12 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.collision.segments import (
+from gridplan_ros.base.frontier import NODE_BITS, STEPS, STRAIGHT, doubled, is_crowded, pop, push
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.base.jit import inlined, kernel
+from gridplan_ros.base.limits import Limit, expired_at
+from gridplan_ros.costmap.costs import OBSTACLE, Costmap
+from gridplan_ros.costmap.segments import (
     between,
     cells_around,
     cost_at,
@@ -13,11 +18,6 @@ from gridplan_ros.collision.segments import (
     gap_to_solid,
     on_map,
 )
-from gridplan_ros.costmap.costs import OBSTACLE, Costmap
-from gridplan_ros.frontier import NODE_BITS, STEPS, STRAIGHT, doubled, is_crowded, pop, push
-from gridplan_ros.geometry import Point
-from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.limits import Limit, expired_at
 from gridplan_ros.search.endpoints import NOWHERE
 
 LEAST_SHORTFALL = 0.3  # of a cell that is blocked for some other reason than its clearance

@@ -6,15 +6,13 @@ Both look at cells in growing square rings, so they stop as soon as no nearer on
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.collision.contact import Window
-from gridplan_ros.collision.disc import DiscInCells
-from gridplan_ros.collision.disc_way_out import (
-    JUST_PAST,
-    is_in_a_filters_zone,
-    is_way_out,
-    others_around,
-)
-from gridplan_ros.collision.segments import (
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.base.jit import inlined, kernel
+from gridplan_ros.base.limits import Limit, expired
+from gridplan_ros.costmap.costs import INSCRIBED, OBSTACLE, Costmap
+from gridplan_ros.costmap.keepout import PlacedMask
+from gridplan_ros.costmap.regions import Regions, component_at
+from gridplan_ros.costmap.segments import (
     AT_SOLID,
     HAIR,
     between,
@@ -26,12 +24,14 @@ from gridplan_ros.collision.segments import (
     share_inside,
     walk,
 )
-from gridplan_ros.costmap.costs import INSCRIBED, OBSTACLE, Costmap
-from gridplan_ros.costmap.keepout import PlacedMask
-from gridplan_ros.costmap.regions import Regions, component_at
-from gridplan_ros.geometry import Point
-from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.limits import Limit, expired
+from gridplan_ros.robots.contact import Window
+from gridplan_ros.robots.disc import DiscInCells
+from gridplan_ros.robots.disc_way_out import (
+    JUST_PAST,
+    is_in_a_filters_zone,
+    is_way_out,
+    others_around,
+)
 
 NOWHERE = (-1.0, -1.0)
 EXIT_SLACK = 2.0  # an exit may be this much farther than the nearest, to reach the goal's side

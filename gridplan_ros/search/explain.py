@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.base.limits import Stopwatch
 from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.errors import Explanation, NoPath
-from gridplan_ros.geometry import Point
-from gridplan_ros.limits import Stopwatch
 from gridplan_ros.maps.grid import GridMap
 from gridplan_ros.search.barrier import opening_at, tightest_cell
 from gridplan_ros.search.endpoints import NOWHERE

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.collision.disc import DiscInCells, is_tight
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.base.limits import Stopwatch
 from gridplan_ros.costmap.costs import OBSTACLE, OVERHANG, UNKNOWN_COST
 from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.errors import GoalOccupied, NoPath, StartOccupied
-from gridplan_ros.geometry import Point
-from gridplan_ros.limits import Stopwatch
-from gridplan_ros.query import End, Query
+from gridplan_ros.paths.query import End, Query
+from gridplan_ros.robots.disc import DiscInCells, is_tight
 from gridplan_ros.search.endpoints import NOWHERE, exits, stand_in, way_out_to
 from gridplan_ros.search.explain import FEW_CELLS, MOST_CELLS, explain, no_path
 

@@ -5,13 +5,13 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.collision.segments import cells_around, distance, distance_to_cell
+from gridplan_ros.base.frontier import pop, push
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.base.jit import inlined, kernel
+from gridplan_ros.base.limits import Limit, expired_at
 from gridplan_ros.costmap.costs import OBSTACLE, UNKNOWN_COST, Costmap
 from gridplan_ros.costmap.regions import BLOCK, ONE, Regions, block_at, block_corner, centre_of
-from gridplan_ros.frontier import pop, push
-from gridplan_ros.geometry import Point
-from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.limits import Limit, expired_at
+from gridplan_ros.costmap.segments import cells_around, distance, distance_to_cell
 from gridplan_ros.search.endpoints import NOWHERE
 
 BLOCK_DIAGONAL = BLOCK * math.sqrt(2)

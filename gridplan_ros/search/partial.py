@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from gridplan_ros.collision.disc import DiscInCells
-from gridplan_ros.collision.segments import on_map
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.base.limits import Stopwatch
 from gridplan_ros.costmap.costs import UNKNOWN_COST
 from gridplan_ros.costmap.search_map import SearchMap
-from gridplan_ros.geometry import Point
-from gridplan_ros.limits import Stopwatch
-from gridplan_ros.query import Query
+from gridplan_ros.costmap.segments import on_map
+from gridplan_ros.paths.query import Query
+from gridplan_ros.robots.disc import DiscInCells
 from gridplan_ros.search.endpoints import NOWHERE
 from gridplan_ros.search.free_ends import free_ends
 from gridplan_ros.search.nearest import ANYWHERE, nearest_cell

@@ -5,10 +5,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.limits import Stopwatch
 from gridplan_ros.costmap.search_map import SearchMap
-from gridplan_ros.limits import Stopwatch
-from gridplan_ros.plan import Plan, Stats
-from gridplan_ros.query import Query
+from gridplan_ros.paths.plan import Plan, Stats
+from gridplan_ros.paths.query import Query
 
 
 class Request(NamedTuple):

@@ -3,7 +3,7 @@
 import time
 from types import SimpleNamespace
 
-from gridplan_ros import limits
+from gridplan_ros.base import limits
 
 AMPLE = 3600.0  # seconds, as a max_planning_time
 

@@ -15,10 +15,10 @@ from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
 from gridplan_benchmarks.probe import Probe, probing
-from gridplan_ros.robot.cdr import without_poses
-from gridplan_ros.robot.messages import pose_of
 from gridplan_ros.ros.outgoing import grid_message, pose_message
 from gridplan_ros.ros.qos import latched
+from gridplan_ros.world.cdr import without_poses
+from gridplan_ros.world.messages import pose_of
 
 
 def poses_in(path):

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import signal, sparse
 from scipy.sparse.csgraph import dijkstra
 
-from gridplan_ros.collision.shape import shape_of
-from gridplan_ros.lattice.moves import YAWS, primitives_of, usual_pitch
-from gridplan_ros.lattice.steering import steering_of
 from gridplan_ros.reports.oracle import Oracle
 from gridplan_ros.reports.sweep import SweepOracle
+from gridplan_ros.robots.shape import shape_of
+from gridplan_ros.search.lattice.moves import YAWS, primitives_of, usual_pitch
+from gridplan_ros.search.lattice.steering import steering_of
 
 
 def box(front, back, width):

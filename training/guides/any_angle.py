@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.collision.segments import distance, walk
+from gridplan_ros.base.frontier import STEPS, doubled, is_crowded, pop, push
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.base.jit import inlined, kernel
 from gridplan_ros.costmap.costs import Costmap
 from gridplan_ros.costmap.regions import Regions, block_at, centre_of, region_at, regions_in
 from gridplan_ros.costmap.search_map import SearchMap
-from gridplan_ros.frontier import STEPS, doubled, is_crowded, pop, push
-from gridplan_ros.geometry import Point
-from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.search.route import cells_reached
+from gridplan_ros.costmap.segments import distance, walk
+from gridplan_ros.search.grid.route import cells_reached
 
 SKIPPED = 3  # regions, at most, by one straight line
 

@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_ros.collision.segments import distance
+from gridplan_ros.base.frontier import octile
+from gridplan_ros.base.jit import inlined, kernel
 from gridplan_ros.costmap.regions import BLOCK, Regions, block_at, centre_of
-from gridplan_ros.frontier import octile
+from gridplan_ros.costmap.segments import distance
 from gridplan_ros.guide.features import TileFeatures, patch_of_region
 from gridplan_ros.guide.heuristic import Heuristic, estimate
-from gridplan_ros.jit import inlined, kernel
-from gridplan_ros.search.workspace import Visits
+from gridplan_ros.search.grid.workspace import Visits
 
 from .any_angle import BestRoutes
 

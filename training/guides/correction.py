@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d
 
-from gridplan_ros.frontier import STEPS
+from gridplan_ros.base.frontier import STEPS
 from gridplan_ros.guide.tile import EASE, LANES, LEAST_EASE
 
 MOST_CORRECTION = 0.5  # the share of the ease that a network may add or take away

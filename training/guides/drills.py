@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from tqdm import trange
 
 from gridplan_benchmarks.workloads import free_sites
+from gridplan_ros.base.geometry import Point
 from gridplan_ros.costmap.regions import Regions
 from gridplan_ros.costmap.search_map import SearchMap
-from gridplan_ros.geometry import Point
 from gridplan_ros.guide.features import TileFeatures
 from gridplan_ros.guide.patches import PatchGraph, patch_graph
 from gridplan_ros.guide.steps import step_facts
-from gridplan_ros.search.cell_path import LOCAL_REGIONS
+from gridplan_ros.search.grid.cell_path import LOCAL_REGIONS
 
 from .any_angle import BestRoutes, best_routes
 from .labels import GOALS, patch_costs, random_search_map, random_shift, shifted_features

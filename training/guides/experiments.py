@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import l1_loss
 
-from gridplan_ros.frontier import STEPS
+from gridplan_ros.base.frontier import STEPS
 from gridplan_ros.guide.tile import CHANNELS
 
 from ..datasets import Split

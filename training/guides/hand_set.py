@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from gridplan_ros.frontier import STEPS
+from gridplan_ros.base.frontier import STEPS
 from gridplan_ros.guide.formula import Formula
 from gridplan_ros.guide.model import BY_CELL, metadata
 from gridplan_ros.guide.tile import CHANNELS

@@ -5,11 +5,12 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from gridplan_benchmarks.workloads import free_sites
+from gridplan_ros.base.frontier import octile
+from gridplan_ros.base.geometry import Point
+from gridplan_ros.base.jit import kernel
 from gridplan_ros.costmap.live_map import LiveMap
 from gridplan_ros.costmap.regions import BLOCK, Regions, centre_of
 from gridplan_ros.costmap.search_map import SearchMap
-from gridplan_ros.frontier import octile
-from gridplan_ros.geometry import Point
 from gridplan_ros.guide.features import (
     TileFeatures,
     mass_of,
@@ -19,9 +20,8 @@ from gridplan_ros.guide.features import (
 from gridplan_ros.guide.patches import LAYERS, patch_distance
 from gridplan_ros.guide.survey import tile_features
 from gridplan_ros.guide.tile import Window, window_over
-from gridplan_ros.jit import kernel
 from gridplan_ros.parameters import Parameters
-from gridplan_ros.search.exact_cost_to_go import ExactCostToGo
+from gridplan_ros.search.grid.exact_cost_to_go import ExactCostToGo
 
 from ..datasets import Samples, stacked
 from .worlds import random_world

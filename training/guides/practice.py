@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from torch import nn
 from tqdm import trange
 
+from gridplan_ros.base.limits import NO_LIMIT
 from gridplan_ros.guide.cost_to_go import trust_in
 from gridplan_ros.guide.features import patch_of
 from gridplan_ros.guide.heuristic import Heuristic, leads_of
 from gridplan_ros.guide.wavefront import Wavefront, bounded, wavefront
-from gridplan_ros.limits import NO_LIMIT
-from gridplan_ros.search.route import Stop, find_route
-from gridplan_ros.search.workspace import Visits, workspace_for
+from gridplan_ros.search.grid.route import Stop, find_route
+from gridplan_ros.search.grid.workspace import Visits, workspace_for
 
 from ..loop import cosine_share
 from .blame import Guided, blame

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gridplan_ros.frontier import STEPS
+from gridplan_ros.base.frontier import STEPS
 from gridplan_ros.guide.formula import BASE_RATE, COEFFICIENTS
 from gridplan_ros.guide.model import metadata
 from gridplan_ros.guide.steps import FACTS

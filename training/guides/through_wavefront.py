@@ -7,10 +7,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from gridplan_ros.base.jit import kernel
 from gridplan_ros.guide.patches import LAYERS, Patches, PatchGraph, patch_graph
 from gridplan_ros.guide.tile import CHANNELS, rates_of
 from gridplan_ros.guide.wavefront import Wavefront, wavefront
-from gridplan_ros.jit import kernel
 
 from ..loop import Batch
 

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from gridplan_benchmarks.guide_scores import Site
 from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.errors import MapError
-from gridplan_ros.search.cell_path import LOCAL_REGIONS
+from gridplan_ros.search.grid.cell_path import LOCAL_REGIONS
 
 from .drills import Drill, drill_on, needs_a_guide
 from .experiments import untrained_guide

@@ -6,9 +6,9 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from gridplan_ros.lattice.channels import CHANNELS, PRIMITIVES
-from gridplan_ros.lattice.edges import COARSE_HEADINGS
-from gridplan_ros.lattice.learned import metadata
+from gridplan_ros.search.lattice.channels import CHANNELS, PRIMITIVES
+from gridplan_ros.search.lattice.edges import COARSE_HEADINGS
+from gridplan_ros.search.lattice.learned import metadata
 
 from ..datasets import Split
 from ..export import export

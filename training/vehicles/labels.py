@@ -7,17 +7,19 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from gridplan_ros import GridMap
+from gridplan_ros.base.jit import kernel
+from gridplan_ros.base.limits import NO_LIMIT
 from gridplan_ros.costmap.live_map import LiveMap
-from gridplan_ros.jit import kernel
-from gridplan_ros.lattice.astar import Graph, Order, search, seed
-from gridplan_ros.lattice.attempts import NO_STATES
-from gridplan_ros.lattice.channels import Square
-from gridplan_ros.lattice.edges import COARSE, COARSE_HEADINGS
-from gridplan_ros.lattice.lattice import LatticeMap
-from gridplan_ros.lattice.moves import HEADINGS
-from gridplan_ros.lattice.rates import RATE_TILE
-from gridplan_ros.lattice.search import LatticeSearch
-from gridplan_ros.lattice.states import (
+from gridplan_ros.parameters import Parameters
+from gridplan_ros.search.lattice.astar import Graph, Order, search, seed
+from gridplan_ros.search.lattice.attempts import NO_STATES
+from gridplan_ros.search.lattice.channels import Square
+from gridplan_ros.search.lattice.edges import COARSE, COARSE_HEADINGS
+from gridplan_ros.search.lattice.lattice import LatticeMap
+from gridplan_ros.search.lattice.moves import HEADINGS
+from gridplan_ros.search.lattice.rates import RATE_TILE
+from gridplan_ros.search.lattice.search import LatticeSearch
+from gridplan_ros.search.lattice.states import (
     EXPANDED,
     NEEDS_ROOM,
     PAGE,
@@ -28,8 +30,6 @@ from gridplan_ros.lattice.states import (
     state_of,
     with_room,
 )
-from gridplan_ros.limits import NO_LIMIT
-from gridplan_ros.parameters import Parameters
 
 from ..datasets import Samples
 from .through_wavefront import GOALS, graph_table

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from gridplan_ros.lattice.channels import CHANNELS, LANES, PRIMITIVES
-from gridplan_ros.lattice.edges import EDGES
-from gridplan_ros.lattice.rates import RATE_TILE
+from gridplan_ros.search.lattice.channels import CHANNELS, LANES, PRIMITIVES
+from gridplan_ros.search.lattice.edges import EDGES
+from gridplan_ros.search.lattice.rates import RATE_TILE
 
 from ..pix2pix import Generator
 from ..unet import UNet

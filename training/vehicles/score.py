@@ -13,14 +13,14 @@ from gridplan_benchmarks.guide_scores import Site
 from gridplan_benchmarks.vehicle_scores import Runs, VehicleTrial, gains, score_of
 from gridplan_benchmarks.workloads import map_files
 from gridplan_ros import GridMap
-from gridplan_ros.compiling import warm_up
+from gridplan_ros.compiling.warm_up import warm_up
 from gridplan_ros.errors import MapError
 from gridplan_ros.guide.model import FOR_VEHICLES
-from gridplan_ros.lattice.channels import CHANNELS
-from gridplan_ros.lattice.edges import EDGES
-from gridplan_ros.lattice.learned import metadata
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.reports.records import as_row
+from gridplan_ros.search.lattice.channels import CHANNELS
+from gridplan_ros.search.lattice.edges import EDGES
+from gridplan_ros.search.lattice.learned import metadata
 
 from ..export import export_zeros
 from .experiments import UNET_SIZE

@@ -5,9 +5,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from gridplan_ros.lattice.channels import FITS, HITHER, LANES, ONWARD, PRIMITIVES
-from gridplan_ros.lattice.edges import COARSE_HEADINGS
-from gridplan_ros.lattice.moves import HEADINGS
+from gridplan_ros.search.lattice.channels import FITS, HITHER, LANES, ONWARD, PRIMITIVES
+from gridplan_ros.search.lattice.edges import COARSE_HEADINGS
+from gridplan_ros.search.lattice.moves import HEADINGS
 
 from .through_wavefront import GOALS
 

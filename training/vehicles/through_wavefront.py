@@ -12,13 +12,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from gridplan_ros.frontier import pop, push
-from gridplan_ros.jit import kernel
-from gridplan_ros.lattice.channels import CHANNELS, FULL
-from gridplan_ros.lattice.edges import COARSE, COARSE_HEADINGS, EDGES
-from gridplan_ros.lattice.lattice import Lattice
-from gridplan_ros.lattice.rates import CLOSED, RATE_UNIT
-from gridplan_ros.lattice.states import MOST_MOVES
+from gridplan_ros.base.frontier import pop, push
+from gridplan_ros.base.jit import kernel
+from gridplan_ros.search.lattice.channels import CHANNELS, FULL
+from gridplan_ros.search.lattice.edges import COARSE, COARSE_HEADINGS, EDGES
+from gridplan_ros.search.lattice.lattice import Lattice
+from gridplan_ros.search.lattice.rates import CLOSED, RATE_UNIT
+from gridplan_ros.search.lattice.states import MOST_MOVES
 
 GOALS = 3  # of each world
 NEAR_GOAL = 4.0  # coarse cells of cost, within which the exact search gives the cost-to-go

@@ -8,12 +8,12 @@ from numpy.random import Generator
 from scipy import ndimage
 
 from gridplan_ros import GridMap
-from gridplan_ros.collision.shape import shape_of
-from gridplan_ros.lattice.edges import COARSE
-from gridplan_ros.lattice.moves import usual_pitch
-from gridplan_ros.lattice.rates import RATE_TILE
-from gridplan_ros.lattice.steering import steering_of
 from gridplan_ros.parameters import Parameters
+from gridplan_ros.robots.shape import shape_of
+from gridplan_ros.search.lattice.edges import COARSE
+from gridplan_ros.search.lattice.moves import usual_pitch
+from gridplan_ros.search.lattice.rates import RATE_TILE
+from gridplan_ros.search.lattice.steering import steering_of
 
 from ..guides.worlds import UNKNOWN, WALL, Site, maze, office, rocks, shop, warehouse
 

@@ -1,1 +1,0 @@
-"""Whether the robot's body fits along a path, and what the path costs."""

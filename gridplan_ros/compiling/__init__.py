@@ -1,0 +1,1 @@
+"""Having the kernels ready before the first query."""

@@ -1,0 +1,1 @@
+"""The robots' bodies, and whether they fit along a path."""

@@ -1,0 +1,1 @@
+"""A round robot's search, over regions and cells."""
