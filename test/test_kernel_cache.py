@@ -121,7 +121,10 @@ def test_the_planner_compiles_only_what_a_read_only_cache_lacks(copy):
     warm_up(str, vehicles=True)
     for name in filter(kernel_cache.holds, files_used()):
         (copy.cache / name).write_bytes(next(kernel_cache.copies(name)))
-    start = "from gridplan_ros import compiling, jit; compiling.compile_vehicles(print); "
+    start = (
+        "from gridplan_ros.base import jit; import gridplan_ros.compiling.warm_up as compiling; "
+        "compiling.compile_vehicles(print); "
+    )
     loaded = "print(len(jit.files_used()))"
     assert copy.run("import gridplan_ros; gridplan_ros.warm_up(print, vehicles=True)") == ""
     make_read_only(copy.cache, copy.folder, copy.home)
