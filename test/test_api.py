@@ -158,6 +158,14 @@ def test_a_change_redoes_only_what_it_touches(monkeypatch):
     assert next(built) > 1
 
 
+def test_a_change_of_what_moves_cost_does_not_sweep_the_body_again(monkeypatch):
+    planner = Planner(room(), **TUGGER)
+    monkeypatch.setattr(Lattice, "_new_dilation", None)
+    for change in ({"reverse_penalty": 5}, {"allow_reverse": False}, {"guide": "none"}):
+        changed = planner.with_parameters(**change)
+        assert changed.plan((2, 3, 0), (8, 3, 0)).length == pytest.approx(6)
+
+
 @pytest.mark.parametrize(
     "guide, used",
     [

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan_ros.base.recent import Recent
 from gridplan_ros.costmap.regions import Index
 from gridplan_ros.costmap.search_map import SearchMap
 from gridplan_ros.robots.clear_cells import free_cells
@@ -25,6 +26,9 @@ from gridplan_ros.search.lattice.rates import CLOSED, RATE_TILE, RateFormula, ma
 from gridplan_ros.search.lattice.steering import Steering
 from gridplan_ros.search.lattice.tiles import TileCache, Tiles
 from gridplan_ros.search.lattice.tracks import traced
+
+# The body's and the axle's, on both lattices, for two footprints such as laden and empty.
+_dilations: Recent[Dilation] = Recent(8)
 
 
 class Lattice:
@@ -81,6 +85,14 @@ class Lattice:
         self.rate_cache = TileCache(shape, rate_side, rate_margin + seen, rate_tile)
 
     def _dilation(self, shape: Shape, outlined: bool) -> Dilation:
+        """It takes most of a lattice's making, and no cost or guide bears on it."""
+        body = shape.corners.tobytes(), shape.radius, outlined
+        key = body, tuple(self.primitives), self.steering.spacing, self.pitch
+        dilation = _dilations.get(key) or self._new_dilation(shape, outlined)
+        _dilations.put(key, dilation)
+        return dilation
+
+    def _new_dilation(self, shape: Shape, outlined: bool) -> Dilation:
         standing = [(heading, (NO_PIECE,) * 3) for heading in range(HEADINGS)]
         moving = [(primitive.heading, primitive.pieces) for primitive in self.primitives]
         tracks = [
