@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>gridplan_ros</name>
-  <version>0.4.0</version>
+  <version>0.5.0</version>
   <description>A fast global planner for occupancy grids, with a learned guide on the CPU.</description>
   <maintainer email="maintainers@example.com">The gridplan_ros maintainers</maintainer>
   <license>Apache-2.0</license>

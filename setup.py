@@ -12,7 +12,7 @@ BENCHMARKS = "gridplan_benchmarks"
 
 setup(
     name=NAME,
-    version="0.4.0",
+    version="0.5.0",
     description="A fast global planner for occupancy grids, with a learned guide on the CPU.",
     license="Apache-2.0",
     python_requires=">=3.10",
