@@ -99,15 +99,10 @@ def test_shell(block, scratch):
     tables = [b for b in written_in("csv") if b.page == block.page and b.line < block.line]
     if tables and (name := re.search(r"\S+\.csv", block.text)):
         Path(name[0]).write_text(tables[-1].text)
-    commands, skipped = commands_in(block), None
+    commands = commands_in(block)
     assert commands
-    for words in commands:
-        try:
-            run(words)
-        except pytest.skip.Exception as reason:
-            skipped = reason
-    if skipped:
-        raise skipped
+    for words in commands:  # one that is skipped ends the block, as the next may need its output
+        run(words)
 
 
 @each("csv")

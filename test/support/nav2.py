@@ -157,7 +157,7 @@ class Nav2:
         os.killpg(self.stack.process.pid, signal.SIGINT)
         assert self.stack.process.wait(30) == 0
         assert ends(worker)
-        assert "escalating" not in self.stack.log[before:]
+        assert "escalating" not in self.stack.log[before:], self.stack.log[before:]
 
 
 @contextlib.contextmanager
