@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from gridplan_ros.base.footprint import corners_of
 from gridplan_ros.base.geometry import Point
+from gridplan_ros.guide.choice import guide_used
 from gridplan_ros.parameters import Parameters
 from gridplan_ros.paths.plan import Plan
 from gridplan_ros.search.grid.rejoin import SAME_GOAL
 
 REMEMBERED = 60.0  # seconds after the last plan of which a remark was true
 SAME_MOVE = 0.1  # metres by which a goal may be moved more or less, and that be no news
-ROUND_ROBOTS_GUIDES = ("attention_unet", "pix2pix", "exact")
 
 
 @dataclass
@@ -85,7 +85,7 @@ def robot_in_words(parameters: Parameters) -> str:
     turns = f"has a turning radius of {radius:g} m" if radius else "turns on the spot"
     gears = "may reverse" if parameters.allow_reverse else "drives forwards only"
     words = f"Planning for a vehicle: {body} that {turns} and {gears}."
-    if parameters.guide.lower() in ROUND_ROBOTS_GUIDES:
+    if guide_used(parameters).lower() != parameters.guide.lower():
         words += f" The guide {parameters.guide} is for round robots, so the formula is used."
     return words
 
