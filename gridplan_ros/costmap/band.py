@@ -23,11 +23,9 @@ def is_inflated_for(parameters: Parameters, grid: GridMap) -> bool:
     """Whether the band is anywhere as wide as the robot's radius, to within a cell."""
     if parameters.inflate:
         return False
-    values = grid.occupancy.view(np.uint8)
-    values.flags.writeable = False  # one array type, so one compiled kernel
     band = INSCRIBED if isinstance(grid, CostGrid) else PUBLISHED_BAND
     width = math.ceil(parameters.inscribed_radius / grid.resolution - ROUNDING) - 1
-    return _has_band(values, band, max(width, 0))
+    return _has_band(grid.as_bytes(), band, max(width, 0))
 
 
 @kernel

@@ -94,7 +94,7 @@ class LiveMap:
         penalty = penalty_table(rules.levels, self._parameters.cost_travel_multiplier)
         costmap = Costmap(np.empty(shape, np.uint8).view(), penalty, OVERHANG)
         keepout = placed_mask(self.keepout, grid)
-        inflate(costmap.cost, _read_only_bytes(grid), keepout, rules, everywhere)
+        inflate(costmap.cost, grid.as_bytes(), keepout, rules, everywhere)
         regions = updated_regions(no_regions(shape), costmap, everywhere)
         version = next_version()
         changed_in = np.full(everywhere.shape, version)
@@ -114,7 +114,7 @@ class LiveMap:
 
     def _patch(self, grid: GridMap) -> None:
         old, rules = self._state
-        values = _read_only_bytes(grid)
+        values = grid.as_bytes()
         kept = old.grid.occupancy.view(np.uint8)
         dirty = chunk_flags(values.shape, False)
         flag_changes(kept, values, rules.reach, dirty)
@@ -152,9 +152,3 @@ class LiveMap:
             return current.costmap.cost.copy()
         copy_chunks(current.costmap.cost, retired.memory, current.changed_in > retired.version)
         return retired.memory
-
-
-def _read_only_bytes(grid: GridMap) -> NDArray[np.uint8]:
-    values = grid.occupancy.view(np.uint8)
-    values.flags.writeable = False  # one array type, so one compiled kernel
-    return values

@@ -64,6 +64,12 @@ class GridMap:
         x, y = turned(metres[:, 0], metres[:, 1], self.origin[2])
         return as_points(x + self.origin[0], y + self.origin[1])
 
+    def as_bytes(self) -> NDArray[np.uint8]:
+        """The cells as a read-only view: one array type for every map, so one compiled kernel."""
+        values = self.occupancy.view(np.uint8)
+        values.flags.writeable = False
+        return values
+
     def __repr__(self) -> str:
         height, width = self.occupancy.shape
         size = f"{width} x {height} cells of {self.resolution:g} m"

@@ -77,13 +77,12 @@ def _overhangs(cost: NDArray[np.uint8], radius: float, points: NDArray[np.float6
         steps = int(distance(a, b)) + 1
         for step in range(steps):
             centre = cell_centre(between(a, b, (step + 1) / steps))
-            if cost_at(cost, centre) == OVERHANG:
-                if (
-                    not radius - HALF_DIAGONAL
-                    <= gap_to_solid(cost, centre, centre, radius)
-                    < radius
-                ):
-                    return True
+            if cost_at(cost, centre) != OVERHANG:
+                continue
+            gap = gap_to_solid(cost, centre, centre, radius)
+            is_only_an_edge = radius - HALF_DIAGONAL <= gap < radius
+            if not is_only_an_edge:
+                return True
     return False
 
 

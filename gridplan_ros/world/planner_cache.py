@@ -16,7 +16,6 @@ class PlannerCache:
         self.world = world
         self.parameters = parameters
         self.latest: Planner | None = None
-        self._keywords: dict[str, Any] = {}  # those of `latest`
         self._built_with: tuple[Parameters, GridMap | None] | None = None
         self._version = 0
 
@@ -26,16 +25,19 @@ class PlannerCache:
         mask = self.world.keepout()
         is_same_map = self._version == self.world.version
         if self.latest is None or self._built_with != (self.parameters, mask):
-            keywords = asdict(self.parameters)
-            keywords["keepout"] = mask or self.parameters.keepout
-            if self.latest is not None and is_same_map:
-                changes = dict(keywords.items() - self._keywords.items())
+            keywords = _keywords(self.parameters, mask)
+            if self.latest and self._built_with and is_same_map:
+                changes = dict(keywords.items() - _keywords(*self._built_with).items())
                 self.latest = self.latest.with_parameters(**changes)
             else:
                 self.latest = Planner(grid, **keywords)
-            self._keywords = keywords
             self._built_with = (self.parameters, mask)
         elif not is_same_map:
             self.latest.update(grid)
         self._version = self.world.version
         return self.latest
+
+
+def _keywords(parameters: Parameters, mask: GridMap | None) -> dict[str, Any]:
+    """A published mask replaces the parameter's file."""
+    return asdict(parameters) | {"keepout": mask or parameters.keepout}

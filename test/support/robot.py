@@ -21,6 +21,21 @@ OFF_PATH = 0.5  # metres from its path at which the robot must have been given a
 WORST_COST = 1.15
 
 
+def play(simulation, events, steps):
+    """Draw each step's event by its weight, and judge the path after it."""
+    chances = np.array(list(events.values())) / sum(events.values())
+    for _ in range(steps):
+        event = (
+            simulation.rng.choice(list(events), p=chances)
+            if simulation.goal
+            else simulation.new_goal
+        )
+        event()
+        simulation.tally[event.__name__] += 1
+        simulation.judge()
+    simulation.finish()
+
+
 class ApiDriver:
     """A Planner and a Trip, as a program would use them."""
 
@@ -75,13 +90,7 @@ class Simulation:
             self.remove_obstacle: 1.5,
             self.roll_window: 1.5,
         }
-        chances = np.array(list(events.values())) / sum(events.values())
-        for _ in range(steps):
-            event = self.rng.choice(list(events), p=chances) if self.goal else self.new_goal
-            event()
-            self.tally[event.__name__] += 1
-            self.judge()
-        self.finish()
+        play(self, events, steps)
 
     def finish(self):
         """With the world standing still, the robot arrives if it can."""

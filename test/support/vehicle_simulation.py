@@ -13,6 +13,7 @@ from scipy import ndimage
 from gridplan_ros import GridMap, Planner, PlanningError, Trip
 from support import densely
 from support.bodies import Things
+from support.robot import play
 from support.vehicles import CAR, CART, TUGGER, box
 
 RESOLUTION = 0.05
@@ -71,13 +72,7 @@ class VehicleSimulation:
             self.change_mask: 1,
             self.change_parameter: 1.5,
         }
-        chances = np.array(list(events.values())) / sum(events.values())
-        for _ in range(steps):
-            event = self.rng.choice(list(events), p=chances) if self.goal else self.new_goal
-            event()
-            self.tally[event.__name__] += 1
-            self.judge()
-        self.finish()
+        play(self, events, steps)
 
     def finish(self):
         """With no more noise or changes, a robot that has a path arrives."""
